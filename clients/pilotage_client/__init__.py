@@ -1,0 +1,1 @@
+"""The robot SDK and the HTTP clients."""

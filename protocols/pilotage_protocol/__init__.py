@@ -1,0 +1,1 @@
+"""What robots, programs and the service say to each other."""

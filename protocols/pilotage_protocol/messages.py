@@ -1,0 +1,95 @@
+"""The headers on the stream between a robot and the service."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pilotage_protocol.hardware import Body, Camera
+from pilotage_protocol.model import Model
+from pilotage_protocol.plan import Command, Plan
+
+MAX_APPLIED = 100
+FRAMES_IN_FLIGHT = 2
+HEARTBEAT_S = 0.25
+SILENCE_S = 2.0
+"""A peer that has said nothing for this long is taken to be gone."""
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+PlanarPose = tuple[Coordinate, Coordinate, Coordinate]
+Stamp = Annotated[int, Field(ge=0, lt=2**63)]
+Text = Annotated[str, Field(max_length=500)]
+
+
+class RobotStop(Model):
+    """A stop latched on the robot. Numbered, so that a late release cannot undo a newer one."""
+
+    number: int = Field(ge=1)
+    reason: Text
+
+
+class Hello(Model):
+    type: Literal["hello"] = "hello"
+    name: Name
+    run_id: Name
+    """Random, and the same on every reconnection of one run of the robot's program."""
+    body: Body
+    camera: Camera | None
+    start: PlanarPose | None = None
+    stop: RobotStop | None = None
+
+
+class FrameHeader(Model):
+    """Followed by two parts, depth and colour; an absent image is an empty part."""
+
+    type: Literal["frame"] = "frame"
+    sequence: Stamp
+    """Counts every frame given to the SDK, so that a gap shows frames dropped on the robot."""
+    stamp_ns: Stamp
+    frame_number: int | None = None
+    applied: tuple[tuple[Stamp, Command], ...] = Field(default=(), max_length=MAX_APPLIED)
+    """The latest changes of the command given to the wheels, oldest first."""
+    latency_s: float = Field(default=0.0, ge=0, le=60)
+    """The age of the latest plan when it reached the robot."""
+    odometry: PlanarPose | None = None
+    pan_rad: float = Field(default=0.0, ge=-7, le=7)
+    pose: PlanarPose | None = None
+    reference_pose: PlanarPose | None = None
+
+
+class Heartbeat(Model):
+    type: Literal["heartbeat"] = "heartbeat"
+    stop: RobotStop | None = None
+
+
+class Goodbye(Model):
+    type: Literal["goodbye"] = "goodbye"
+
+
+class Welcome(Model):
+    """Answers a hello, and each heartbeat of a robot that the service knows."""
+
+    type: Literal["welcome"] = "welcome"
+
+
+class Ack(Model):
+    """Every frame up to `sequence` has left the link."""
+
+    type: Literal["ack"] = "ack"
+    sequence: Stamp
+
+
+class Release(Model):
+    type: Literal["release"] = "release"
+    stop_number: int
+
+
+class Refusal(Model):
+    type: Literal["refusal"] = "refusal"
+    code: Literal["unknown_robot", "name_in_use", "unsupported", "bad_message"]
+    """In order: say hello; say it again later; give up; that one message was dropped."""
+    reason: Text
+
+
+FromRobot = Hello | FrameHeader | Heartbeat | Goodbye
+FromService = Welcome | Ack | Plan | Release | Refusal | Goodbye

@@ -1,0 +1,1 @@
+"""Pilotage: real-time navigation for a wheeled robot with one depth camera."""

@@ -1,0 +1,1 @@
+"""Controllers: each turns a situation into a trajectory."""

@@ -1,0 +1,1 @@
+"""The navigator: its stages, goals and guard, free of clocks and threads."""

@@ -1,0 +1,1 @@
+"""Surfaces in voxels, and obstacles in height slices."""

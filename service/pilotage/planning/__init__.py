@@ -1,0 +1,1 @@
+"""Routes, and the sampling optimiser that controllers are made from."""

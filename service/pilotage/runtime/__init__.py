@@ -1,0 +1,1 @@
+"""The real-time driver: asyncio, sockets and worker threads."""

@@ -1,0 +1,1 @@
+"""Simulated worlds and robots. Shares no geometry code with the navigator."""
