@@ -1,9 +1,9 @@
 """How a robot describes itself. The base frame is on the floor, under the point it turns about."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pilotage_protocol.model import Model
 
@@ -35,6 +35,16 @@ class Body(Model):
     dead_band_mps: float = Field(default=0.0, ge=0, le=0.5)
     actuation_delay_s: float = Field(default=0.0, ge=0, le=0.5)
 
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.drive == "bicycle" and (self.wheelbase_m is None or self.max_steer_rad is None):
+            raise ValueError("a bicycle drive needs wheelbase_m and max_steer_rad")
+        if (self.max_pan_rad > 0) != (self.max_pan_radps > 0):
+            raise ValueError("a pan axis needs both max_pan_rad and max_pan_radps")
+        if self.dead_band_mps >= self.max_speed_mps:
+            raise ValueError("dead_band_mps must be below max_speed_mps")
+        return self
+
     @property
     def outer_radius_m(self) -> float:
         """Of the circle that holds the whole robot."""
@@ -50,8 +60,16 @@ class Lens(Model):
     fy: float = Field(ge=10, le=10_000)
     cx: float = Field(ge=0, le=MAX_IMAGE_SIDE)
     cy: float = Field(ge=0, le=MAX_IMAGE_SIDE)
-    distortion: tuple[float, ...] = Field(default=(), max_length=8)
+    distortion: tuple[float, ...] = ()
     """In OpenCV's order: k1, k2, p1, p2, then optionally k3, or k3 to k6."""
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if len(self.distortion) not in (0, 4, 5, 8):
+            raise ValueError(f"distortion takes 0, 4, 5 or 8 coefficients, not {len(self.distortion)}")
+        if self.cx > self.width or self.cy > self.height:
+            raise ValueError("cx and cy lie outside the image; is the calibration for another resolution?")
+        return self
 
 
 class ColourLens(Lens):
@@ -74,3 +92,8 @@ class Camera(Lens):
     roll_rad: Angle = 0.0
     depth_scale_m: float = Field(default=0.001, ge=1e-5, le=0.1)
     colour: ColourLens | None = None
+
+    @property
+    def colour_lens(self) -> Lens:
+        """The calibration that colour images follow."""
+        return self.colour or self

@@ -46,7 +46,7 @@ class FrameHeader(Model):
     sequence: Stamp
     """Counts every frame given to the SDK, so that a gap shows frames dropped on the robot."""
     stamp_ns: Stamp
-    frame_number: int | None = None
+    frame_number: Stamp | None = None
     applied: tuple[tuple[Stamp, Command], ...] = Field(default=(), max_length=MAX_APPLIED)
     """The latest changes of the command given to the wheels, oldest first."""
     latency_s: float = Field(default=0.0, ge=0, le=60)

@@ -1,6 +1,7 @@
 """Timed plans, and the one rule for playing them."""
 
-from typing import Literal, NamedTuple
+import math
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,12 +12,15 @@ PLAN_LIFETIME_S = 0.5
 """The wheels are commanded to zero this long after the frame that a plan answers, at the latest."""
 
 
+Channel = Annotated[float, Field(ge=-1000, le=1000)]
+
+
 class Command(NamedTuple):
-    forward_mps: float = 0.0
-    left_mps: float = 0.0
-    turn_radps: float = 0.0
-    steer_rad: float = 0.0
-    pan_radps: float = 0.0
+    forward_mps: Channel = 0.0
+    left_mps: Channel = 0.0
+    turn_radps: Channel = 0.0
+    steer_rad: Channel = 0.0
+    pan_radps: Channel = 0.0
 
 
 class Plan(Model):
@@ -36,12 +40,14 @@ class Plan(Model):
         last = len(self.knots) - 1
         index, share = divmod(min(max((age_s - self.start_s) / self.step_s, 0.0), last), 1.0)
         before, after = self.knots[int(index)], self.knots[min(int(index) + 1, last)]
-        return Command(
-            *(
-                min(max(a + share * (b - a), -limit), limit) + 0.0
-                for a, b, limit in zip(before, after, command_limits(body), strict=True)
-            )
-        )
+        return _clamp(Command(*(a + share * (b - a) for a, b in zip(before, after, strict=True))), body)
+
+
+def _clamp(command: Command, body: Body) -> Command:
+    pairs = zip(command, command_limits(body), strict=True)
+    forward, left, *others = (min(max(value, -limit), limit) + 0.0 for value, limit in pairs)
+    excess = max(math.hypot(forward, left) / body.max_speed_mps, 1.0)
+    return Command(forward / excess, left / excess, *others)
 
 
 def command_limits(body: Body) -> Command:
