@@ -1,0 +1,65 @@
+"""What people and the link can tell a navigator."""
+
+from dataclasses import dataclass
+
+from pilotage_protocol.errors import PilotageError
+from pilotage_protocol.reasons import Reason
+from pilotage_protocol.schemas import GoalRequest
+
+
+class RefusedError(PilotageError):
+    """The order was not carried out, and nothing changed."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Submit:
+    request: GoalRequest
+    goal_id: str
+    """The request's own `id` where it has one."""
+
+
+@dataclass(frozen=True)
+class Cancel:
+    goal_id: str
+
+
+@dataclass(frozen=True)
+class Pause:
+    pass
+
+
+@dataclass(frozen=True)
+class Continue:
+    pass
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Latches until `Resume`, and cancels every goal."""
+
+    reason: Reason = Reason.STOPPED
+    detail: str | None = None
+
+
+@dataclass(frozen=True)
+class Resume:
+    pass
+
+
+@dataclass(frozen=True)
+class Link:
+    """Losing the robot fails its goals, so that its return cannot set it moving."""
+
+    connected: bool
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Lets time pass when nothing else happens, so that goals time out. Send a few a second."""
+
+
+Order = Submit | Cancel | Pause | Continue | Stop | Resume | Link | Tick
