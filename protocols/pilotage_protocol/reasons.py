@@ -17,6 +17,7 @@ class Reason(StrEnum):
     LOOKING = "looking"
     GUARD = "guard"
     NO_SAFE_MOTION = "no_safe_motion"
+    SETTLING = "settling"
     DWELLING = "dwelling"
     ARRIVED = "arrived"
     GOAL_BLOCKED = "goal_blocked"

@@ -84,12 +84,16 @@ class Navigator:
             case "filter":
                 return board.versions.frame > last.read.frame
             case "map":
-                return board.versions.belief > last.read.belief and bool(board.belief and board.belief.aligned)
+                return board.versions.belief > last.read.belief and bool(
+                    board.belief and board.belief.aligned
+                )
             case "control":
                 return board.versions.belief > last.read.belief
             case "route":
                 stale = board.versions.map > last.read.map and now_s >= last.now_s + ROUTE_PERIOD_S
-                return bool(board.target and board.map) and (stale or board.versions.target > last.read.target)
+                return bool(board.target and board.map) and (
+                    stale or board.versions.target > last.read.target
+                )
 
     def begin(self, stage: Stage, now_s: float) -> Step:
         self._last[stage] = Began(now_s, stage, self.board.versions)
@@ -116,7 +120,9 @@ class Navigator:
                 return MapSnapshot(anchor, layers)
             case "route":
                 assert board.map and board.destination
-                return self._router.update(belief.frame.stamp_s, belief.pose, board.map.layers, board.destination)
+                return self._router.update(
+                    belief.frame.stamp_s, belief.pose, board.map.layers, board.destination
+                )
             case "control":
                 return self._pilot.decide(board)
 

@@ -1,0 +1,34 @@
+"""Makes commands ones that the body can follow."""
+
+import numpy as np
+
+from pilotage.controllers.interface import STEP_S
+from pilotage.geometry import Floats
+from pilotage.jit import f32, kernel
+from pilotage_protocol.hardware import Body
+from pilotage_protocol.plan import Command
+
+
+def within_limits(wishes: Floats, now: Command, body: Body, speed_limit_mps: float) -> Floats:
+    """Ramps from `now` towards each of `wishes`, (count, steps, 5), no faster than the body accelerates.
+
+    The result drives forward and turns, and does nothing else: the camera watches no other motion.
+    """
+    low = Command(turn_radps=-body.max_turn_radps)
+    high = Command(forward_mps=speed_limit_mps, turn_radps=body.max_turn_radps)
+    change = Command(forward_mps=body.max_accel_mps2 * STEP_S, turn_radps=body.max_turn_accel_radps2 * STEP_S)
+    commands = np.array(wishes, np.float32, order="C")
+    _ramp(commands, *np.array([now, low, high, change], np.float32))
+    return commands
+
+
+@kernel
+def _ramp(commands: Floats, now: Floats, low: Floats, high: Floats, change: Floats) -> None:
+    for candidate in range(commands.shape[0]):
+        for channel in range(commands.shape[2]):
+            value = now[channel]
+            for step in range(commands.shape[1]):
+                wish = min(max(commands[candidate, step, channel], low[channel]), high[channel])
+                value = min(max(wish, value - change[channel]), value + change[channel])
+                # Rounding must not leave a stopped robot crawling.
+                commands[candidate, step, channel] = value if abs(value) > f32(1e-4) else f32(0)

@@ -1,0 +1,27 @@
+"""Notices a robot that is getting nowhere, so that every goal ends."""
+
+import math
+
+from pilotage.geometry import Pose2
+from pilotage_protocol.reasons import Reason
+
+_PATIENCE_S = 20.0
+_HOPELESS_PATIENCE_S = 6.0
+_PROGRESS_M = 0.2
+_HOPELESS = {Reason.GOAL_BLOCKED, Reason.NO_ROUTE}
+_TELLING = {Reason.TRACKING_LOST, Reason.NO_FLOOR, Reason.LINK_TOO_SLOW, *_HOPELESS}
+
+
+class Progress:
+    def __init__(self, now_s: float, pose: Pose2, max_turn_radps: float) -> None:
+        self._patience_s = _PATIENCE_S + math.tau / max_turn_radps
+        self._place, self._since_s = pose, now_s
+        self._hopeless_since_s = math.inf
+
+    def failure(self, now_s: float, pose: Pose2, reason: Reason | None) -> Reason | None:
+        if reason is Reason.DWELLING or math.dist(pose[:2], self._place[:2]) > _PROGRESS_M:
+            self._place, self._since_s = pose, now_s
+        self._hopeless_since_s = min(self._hopeless_since_s, now_s) if reason in _HOPELESS else math.inf
+        if now_s - self._hopeless_since_s > _HOPELESS_PATIENCE_S or now_s - self._since_s > self._patience_s:
+            return reason if reason in _TELLING else Reason.NO_PROGRESS
+        return None

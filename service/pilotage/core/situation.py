@@ -1,0 +1,62 @@
+"""Gathers what a controller needs, for the moment at which its plan will reach the wheels."""
+
+import numpy as np
+
+from pilotage.controllers.interface import Situation, Trajectory
+from pilotage.core.board import Decision
+from pilotage.filtering.belief import Belief
+from pilotage.geometry import Pose2
+from pilotage.mapping.grid import Grid, Table
+from pilotage.mapping.layers import Layers
+from pilotage.motion import commanded_motion
+from pilotage.planning.margins import COMFORT_M, reach_m
+from pilotage.planning.route import Route
+from pilotage_protocol.hardware import Body
+from pilotage_protocol.plan import Command
+
+CREEP_MPS = 0.15
+
+
+def situation_of(
+    body: Body, belief: Belief, layers: Layers, route: Route, last: Decision | None, seed: int
+) -> Situation:
+    header = belief.frame.header
+    arrives_ns = header.stamp_ns + round(header.latency_s * 1e9)
+    command, intention, meanwhile = Command(), Trajectory.holding(Command()), Pose2()
+    if last and last.trajectory and last.plan.knots:
+        command = last.plan.command_at(arrives_ns, body)
+        elapsed_s = (arrives_ns - last.plan.frame_stamp_ns) * 1e-9 - last.plan.start_s
+        intention = last.trajectory.later(max(elapsed_s, 0.0), len(last.trajectory.commands))
+        # Until then the robot plays earlier plans, and a slow base is still obeying older commands.
+        delay_ns = round(body.actuation_delay_s * 1e9)
+        coming = [
+            (at, last.plan.command_at(at, body)) for at in range(header.stamp_ns, arrives_ns, 20_000_000)
+        ]
+        applied = [entry for entry in header.applied if entry[0] < header.stamp_ns]
+        meanwhile = commanded_motion(applied + coming, header.stamp_ns - delay_ns, arrives_ns)
+    pose = belief.pose.compose(meanwhile)
+
+    radius_m = np.float32(body.outer_radius_m)
+    window = Grid.around(pose.x, pose.y, reach_m(body))
+    return Situation(
+        body=body,
+        pose=pose,
+        pose_covariance=belief.pose_covariance,
+        slip=belief.slip,
+        command=command,
+        intention=intention,
+        speed_limit_mps=_speed_limit_mps(body, belief, layers),
+        clearance=Table(layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window),
+        room=Table(layers.room(window).values - radius_m, window),
+        route=route,
+        seed=(seed, header.sequence),
+    )
+
+
+def _speed_limit_mps(body: Body, belief: Belief, layers: Layers) -> float:
+    if not belief.aligned:
+        return 0.0  # this frame put nothing on the map, so it vouches for nothing ahead
+    creep_mps = min(max(CREEP_MPS, 1.5 * body.dead_band_mps), body.max_speed_mps)
+    if layers.assuming:
+        return creep_mps
+    return body.max_speed_mps if belief.tracking == "good" else max(body.max_speed_mps / 2, creep_mps)

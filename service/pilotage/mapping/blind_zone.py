@@ -1,0 +1,62 @@
+"""The floor close around the robot, which its camera cannot see."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotage.geometry import Doubles, Pose2, base_from_optical, invert
+from pilotage.mapping.floor import FLOOR_RANGE_M
+from pilotage.mapping.grid import CELL_M, Grid
+from pilotage.mapping.sight import MIN_DEPTH_M, Sight
+from pilotage_protocol.errors import PilotageError
+from pilotage_protocol.hardware import Camera
+
+
+def blind_distance_m(camera: Camera) -> float:
+    """From the robot's centre to the nearest floor that it sees straight ahead."""
+    ahead = np.arange(0, FLOOR_RANGE_M - 1, 0.01)
+    right, down, depth = _optical(invert(base_from_optical(camera)), ahead, 0 * ahead, 0.0)
+    column, row = camera.fx * right + camera.cx, camera.fy * down + camera.cy
+    seen = (depth >= MIN_DEPTH_M) & (column > 0) & (column < camera.width - 1)
+    seen &= (row > 0) & (row < camera.height - 1)
+    if not seen.any():
+        raise PilotageError(
+            f"the camera sees no floor within {FLOOR_RANGE_M - 1:g} m ahead of the robot; "
+            "it must face forward, and pitch_rad is positive when it looks down"
+        )
+    return float(ahead[seen.argmax()])
+
+
+class StartRing:
+    """The one place where unseen floor is taken to be clear, until the robot has driven out of it."""
+
+    def __init__(self, start: Pose2, blind_m: float, robot_radius_m: float) -> None:
+        self._start = start
+        radius_m = math.hypot(blind_m, robot_radius_m) + CELL_M
+        self._left_at_m = radius_m + robot_radius_m
+        self.grid = Grid.around(start.x, start.y, radius_m)
+        self._inside = self.grid.distances_to(start.x, start.y) <= radius_m
+        self.assumed: NDArray[np.bool_] = self._inside.copy()
+
+    def update(self, sight: Sight, pose: Pose2) -> None:
+        if math.dist(pose[:2], self._start[:2]) > self._left_at_m:
+            self._inside[:] = self.assumed[:] = False
+        if not self._inside.any():
+            return
+        # Something too near to measure returns nothing at all, so nothing is assumed in that direction.
+        x, y = np.broadcast_arrays(*self.grid.centres())
+        right, _, depth = _optical(sight.optical_from_local, x, y, float(sight.local_from_optical[2, 3]))
+        rows, columns = sight.depth_m.shape
+        column = np.rint(sight.pinhole.fx * right + sight.pinhole.cx).astype(int)
+        # A stereo camera has no depth along one side of its image, wherever it looks.
+        faced = self._inside & (depth > 0) & (column > 0.15 * columns) & (column < 0.85 * columns)
+        self.assumed[faced] = (np.count_nonzero(sight.depth_m[::4], axis=0) > rows / 40)[column[faced]]
+
+
+def _optical(
+    optical_from_frame: NDArray[np.floating], x: NDArray[np.floating], y: NDArray[np.floating], z: float
+) -> tuple[Doubles, Doubles, Doubles]:
+    """Slopes to the right and downwards, and depths."""
+    right, down, depth = (a * x + b * y + (c * z + d) for a, b, c, d in optical_from_frame[:3])
+    return right / np.maximum(depth, 1e-3), down / np.maximum(depth, 1e-3), depth

@@ -1,0 +1,170 @@
+"""Obstacles as measured points, one for each height slice of each cell.
+
+Keeping the point, not only the cell, gives clearance finer than a cell, and lets a later ray be tested
+against the place where the thing really was: one that merely passes beside a chair leg clears nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotage.geometry import Floats, Pose2
+from pilotage.jit import element, f32, kernel
+from pilotage.mapping.grid import Grid, cell_of
+from pilotage.mapping.sight import Sight, depth_tolerance_m, floor_tolerance_m, pixel_of, point_at
+from pilotage_protocol.hardware import Body
+
+RANGE_M = 6.0
+_SURE_RANGE_M = 3.0
+_HEADROOM_M = 0.03
+_SLICE_M = 0.06
+_MAX_STRENGTH = 3
+_DENSE_RANGE_M = 1.5
+"""Nearer than this, every second pixel is enough to find a chair leg."""
+
+Hits = NDArray[np.void]
+_HIT = np.dtype(
+    [
+        ("x", np.float32),
+        ("y", np.float32),
+        ("z", np.float32),
+        ("nearest_m", np.float32),  # the shortest range from which it was seen
+        ("strength", np.int32),  # how many frames must see through it to clear it
+        ("frame", np.int32),  # the last to hit it
+        ("submap", np.int32),  # the one that it moves with
+    ]
+)
+
+
+class _Robot(NamedTuple):
+    x: float
+    y: float
+    radius_m: float
+    top_m: float
+
+
+class HitMap:
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self._grid = Grid(0, 0, 0, 0)
+        self._column_of_cell = np.empty(self._grid.shape, np.int32)
+        slices = min(math.ceil((body.height_m + _HEADROOM_M) / _SLICE_M), 16)
+        self._hits: Hits = np.zeros((0, slices), _HIT)
+        self._columns = 0
+        self._frame = 0
+
+    def update(self, sight: Sight, pose: Pose2, submap: int, grid: Grid) -> tuple[Floats, NDArray[np.bool_]]:
+        """Returns each occupied cell's point, and whether it is confirmed. `grid` only ever grows."""
+        if grid != self._grid:
+            self._column_of_cell, self._grid = grid.take(self._column_of_cell, self._grid, fill=-1), grid
+        if len(self._hits) < self._columns + 20_000:
+            spare = np.zeros((self._columns + 40_000, self._hits.shape[1]), _HIT)
+            spare[: self._columns] = self._hits[: self._columns]
+            self._hits = spare
+        self._frame += 1
+        top_m = self._body.height_m + _HEADROOM_M
+        robot = _Robot(f32(pose.x), f32(pose.y), f32(self._body.radius_m), f32(top_m))
+        self._columns = _add_hits(
+            self._hits, self._columns, self._column_of_cell, grid, sight, robot, self._frame, submap
+        )
+        points, confirmed = np.empty((self._columns, 2), np.float32), np.empty(self._columns, np.bool_)
+        count = _clear_and_collect(self._hits[: self._columns], sight, self._frame, points, confirmed)
+        return points[:count], confirmed[:count]
+
+
+@element
+def _supported_depth(depth_m: Floats, row: int, column: int) -> float:
+    """The mean of a pixel and the neighbours that agree with it; 0 for a speck."""
+    centre = depth_m[row, column]
+    tolerance = f32(1.4) * depth_tolerance_m(centre)
+    total, count = f32(0), 0
+    for near_row in range(row - 1, row + 2):
+        for near_column in range(column - 1, column + 2):
+            depth = depth_m[np.uint64(near_row), np.uint64(near_column)]
+            agrees = abs(depth - centre) < tolerance
+            total += depth if agrees else f32(0)
+            count += agrees
+    return total / f32(count) if count >= 3 else f32(0)
+
+
+@element
+def _is_seen_through(sight: Sight, x: float, y: float, z: float) -> bool:
+    row, column, depth = pixel_of(sight, x, y, z)
+    if depth == 0:
+        return False
+    beyond = depth + depth_tolerance_m(depth)
+    for near_row in range(row - 1, row + 2):
+        for near_column in range(column - 1, column + 2):
+            if sight.depth_m[near_row, near_column] < beyond:  # no reading, 0, is no evidence either
+                return False
+    return True
+
+
+@kernel
+def _add_hits(
+    hits: Hits,
+    columns: int,
+    column_of_cell: NDArray[np.int32],
+    grid: Grid,
+    sight: Sight,
+    robot: _Robot,
+    frame: int,
+    submap: int,
+) -> int:
+    slices_per_m = f32(hits.shape[1] - 0.001) / robot.top_m
+    for row in range(1, sight.depth_m.shape[0] - 1):
+        for column in range(1, sight.depth_m.shape[1] - 1):
+            depth = sight.depth_m[np.uint64(row), np.uint64(column)]
+            if depth == 0 or depth > f32(RANGE_M) or (depth < f32(_DENSE_RANGE_M) and (row | column) & 1):
+                continue
+            if not floor_tolerance_m(depth) < point_at(sight, row, column, depth)[2] < robot.top_m:
+                continue
+            depth = _supported_depth(sight.depth_m, row, column)
+            x, y, z = point_at(sight, row, column, depth)
+            if depth == 0 or not floor_tolerance_m(depth) < z < robot.top_m:
+                continue
+            if (x - robot.x) ** 2 + (y - robot.y) ** 2 < robot.radius_m**2:
+                continue
+            cell_row, cell_column = cell_of(grid, x, y)
+            if not (0 <= cell_row < grid.rows and 0 <= cell_column < grid.columns):
+                continue
+            if column_of_cell[cell_row, cell_column] < 0:
+                if columns == len(hits):
+                    continue
+                column_of_cell[cell_row, cell_column] = columns
+                columns += 1
+            hit = hits[column_of_cell[cell_row, cell_column], int(z * slices_per_m)]
+            if hit.strength == 0 or depth < f32(0.7) * hit.nearest_m:
+                hit.x, hit.y, hit.z, hit.nearest_m, hit.submap = x, y, z, depth, submap
+            elif depth < f32(1.5) * hit.nearest_m:
+                hit.x += f32(0.1) * (x - hit.x)
+                hit.y += f32(0.1) * (y - hit.y)
+                hit.z += f32(0.1) * (z - hit.z)
+                hit.nearest_m = min(hit.nearest_m, depth)
+            if hit.frame != frame:
+                hit.strength, hit.frame = min(hit.strength + 1, _MAX_STRENGTH), frame
+    return columns
+
+
+@kernel
+def _clear_and_collect(
+    hits: Hits, sight: Sight, frame: int, points: Floats, confirmed: NDArray[np.bool_]
+) -> int:
+    count = 0
+    for column in range(hits.shape[0]):
+        x, y, total_weight, nearest_m = f32(0), f32(0), f32(0), f32(np.inf)
+        for level in range(hits.shape[1]):
+            hit = hits[column, level]
+            if hit.strength > 0 and hit.frame != frame and _is_seen_through(sight, hit.x, hit.y, hit.z):
+                hit.strength -= 1
+            if hit.strength > 0:
+                weight = f32(1) / (hit.nearest_m * hit.nearest_m)
+                x, y, total_weight = x + weight * hit.x, y + weight * hit.y, total_weight + weight
+                nearest_m = min(nearest_m, hit.nearest_m)
+        if total_weight > 0:
+            points[count, 0], points[count, 1] = x / total_weight, y / total_weight
+            confirmed[count] = nearest_m < f32(_SURE_RANGE_M)
+            count += 1
+    return count

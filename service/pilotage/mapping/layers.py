@@ -1,0 +1,79 @@
+"""The map as planners see it: where obstacles are, and where the floor is known to be."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pilotage.geometry import Floats
+from pilotage.jit import f32, kernel
+from pilotage.mapping.grid import CELL_M, Grid, Table, cell_of
+
+Mask = NDArray[np.bool_]
+
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Layers:
+    grid: Grid
+    """Holds everything seen so far."""
+    floor: Mask
+    """Over `grid`: floor that was seen, stood on, or is assumed around the start."""
+    obstacles: Floats
+    """(n, 2): one point for each cell whose column holds a hit within the robot's height."""
+    confirmed: Mask
+    """(n,): seen from near enough for its place to be sure."""
+    floor_seen: bool
+    """Whether the camera has ever seen any floor."""
+    assuming: bool
+    """The floor just ahead of the robot is assumed, not seen."""
+
+    def clearance(self, grid: Grid, reach_m: float) -> Table:
+        """The distance to the nearest obstacle, up to `reach_m`."""
+        return Table(distances_to_points(self.obstacles, grid, reach_m), grid)
+
+    def known(self, grid: Grid) -> Mask:
+        """Floor, obstacles and the cells that touch them, with holes of up to two cells bridged."""
+        wider = grid.padded(2 * CELL_M)
+        known = wider.take(self.floor, self.grid) | (self.clearance(wider, 2 * CELL_M).values < 1.5 * CELL_M)
+        bridged = cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS)
+        return bridged[2:-2, 2:-2] > 0
+
+    def room(self, grid: Grid) -> Table:
+        """The distance to the nearest cell that is not known, or to the grid's edge."""
+        known = self.known(grid)
+        known[[0, -1], :] = known[:, [0, -1]] = False
+        return Table(distances_to_cells(~known) - np.float32(CELL_M / 2), grid)
+
+
+def distances_to_cells(cells: Mask) -> Floats:
+    """From each cell's centre to that of the nearest marked cell."""
+    distances = cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.asarray(distances, np.float32) * np.float32(CELL_M)
+
+
+def distances_to_points(points: Floats, grid: Grid, reach_m: float) -> Floats:
+    """Exact, where a distance transform would move each point to its cell's centre."""
+    squares = np.full(grid.shape, reach_m**2, np.float32)
+    _lower_squares(squares, grid, points, math.ceil(reach_m / CELL_M))
+    return np.sqrt(squares)
+
+
+@kernel
+def _lower_squares(squares: Floats, grid: Grid, points: Floats, reach: int) -> None:
+    for point in range(len(points)):
+        x, y = points[point, 0], points[point, 1]
+        centre_row, centre_column = cell_of(grid, x, y)
+        first, end = max(centre_column - reach, 0), min(centre_column + reach + 1, grid.columns)
+        if first >= end:
+            continue
+        first_dx = f32(first + grid.first_column) * f32(CELL_M) - x
+        for row in range(max(centre_row - reach, 0), min(centre_row + reach + 1, grid.rows)):
+            dy = f32(row + grid.first_row) * f32(CELL_M) - y
+            for offset in range(end - first):
+                dx = first_dx + f32(offset) * f32(CELL_M)
+                column = np.uint64(first + offset)
+                squares[row, column] = min(squares[row, column], dx * dx + dy * dy)

@@ -1,0 +1,36 @@
+"""What the route stage is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pilotage.geometry import Floats
+from pilotage.mapping.grid import Table
+from pilotage_protocol.reasons import Reason
+
+
+class Destination(NamedTuple):
+    """A goal in the local frame."""
+
+    number: int
+    x: float
+    y: float
+    yaw: float | None
+    tolerance_m: float
+
+    @property
+    def aim_m(self) -> float:
+        """The robot drives on until this near, so that it comes to rest well inside the tolerance."""
+        return max(0.7 * self.tolerance_m, self.tolerance_m - 0.06)
+
+
+@dataclass(frozen=True)
+class Route:
+    destination: Destination
+    cost_to_go: Table
+    """Around the robot, in metres of open floor. Finite everywhere, and rising into obstacles."""
+    heading: Table
+    """Around the robot: the best way to face at each place."""
+    path: Floats
+    """(n, 2), from the robot down the cost-to-go; empty when there is no way."""
+    reason: Reason | None = None
+    """Why there is no way, or why it does not lead to the goal just now."""

@@ -1,0 +1,88 @@
+"""The route stage: the cheapest way to the goal, through unknown space where need be."""
+
+import math
+
+import cv2
+import numpy as np
+
+from pilotage.geometry import Floats, Pose2
+from pilotage.mapping.grid import CELL_M, Grid, Table
+from pilotage.mapping.layers import Layers, distances_to_cells, distances_to_points
+from pilotage.planning.cost_to_go import cost_to_go
+from pilotage.planning.descent import headings, made_finite, path_from
+from pilotage.planning.margins import COMFORT_M, MARGIN_M, crowding, reach_m
+from pilotage.planning.route import Destination, Route
+from pilotage_protocol.hardware import Body
+from pilotage_protocol.reasons import Reason
+
+_UNKNOWN_COST = 0.15
+_SUSPECT_COST = 4.0
+_BLIND_COST = 8.0
+_BEYOND_THE_MAP_M = 4.0
+
+
+def is_blocked(destination: Destination, layers: Layers, body: Body) -> bool:
+    """Whether obstacles leave the robot no place within tolerance."""
+    grid = Grid.around(destination.x, destination.y, destination.tolerance_m)
+    needed_m = body.outer_radius_m + MARGIN_M
+    fits = distances_to_points(layers.obstacles[layers.confirmed], grid, needed_m + CELL_M) >= needed_m
+    return not (fits & (grid.distances_to(destination.x, destination.y) <= destination.tolerance_m)).any()
+
+
+class Router:
+    def __init__(self, body: Body, blind_m: float) -> None:
+        self._body = body
+        self._blind_m = blind_m
+
+    def update(self, now_s: float, pose: Pose2, layers: Layers, destination: Destination) -> Route:
+        grid, (goal_x, goal_y) = _extent(layers, pose, destination, 2 * self._body.outer_radius_m + 0.6)
+        crossing = self._crossing_costs(grid, layers, pose)
+        from_goal = grid.distances_to(goal_x, goal_y)
+        # Steep, so that the robot heads for the very goal and not for the rim of its tolerance.
+        goal_costs = np.where(from_goal <= destination.tolerance_m, 6 * from_goal, np.inf).astype(np.float32)
+        at_robot = grid.distances_to(pose.x, pose.y) < 3 * CELL_M
+        raw = cost_to_go(crossing * np.float32(CELL_M), goal_costs, at_robot, beyond=3.0)
+        costs = Table(made_finite(raw, 4 * CELL_M), grid)
+        window = Grid.around(pose.x, pose.y, reach_m(self._body))
+        near = Table(window.take(costs.values, grid, fill=costs.values.max()), window)
+        heading = headings(costs, window, (goal_x, goal_y))
+        if np.isinf(raw[at_robot]).all():
+            reason = Reason.GOAL_BLOCKED if is_blocked(destination, layers, self._body) else Reason.NO_ROUTE
+            return Route(destination, near, heading, np.empty((0, 2), np.float32), reason)
+        return Route(destination, near, heading, path_from(costs, pose.x, pose.y))
+
+    def _crossing_costs(self, grid: Grid, layers: Layers, pose: Pose2) -> Floats:
+        """For each cell, the cost of a metre driven there."""
+        radius_m = self._body.outer_radius_m
+        # From afar a doorway can look shut, so such hits cost extra but bar nothing.
+        sure = layers.confirmed | (np.hypot(*(layers.obstacles - pose[:2]).T) < reach_m(self._body))
+        clearance = distances_to_points(layers.obstacles[sure], grid, radius_m + COMFORT_M) - np.float32(
+            radius_m
+        )
+        suspect = distances_to_points(layers.obstacles[~sure], grid, radius_m + CELL_M) < radius_m
+        known = layers.known(grid)
+        costs = (
+            1 + crowding(clearance) + np.float32(_SUSPECT_COST) * suspect + np.float32(_UNKNOWN_COST) * ~known
+        )
+        # Unknown floor this near is below the camera's view: turning to it would show nothing.
+        near = Grid.around(pose.x, pose.y, self._blind_m + radius_m + 2 * CELL_M)
+        hidden = ~near.take(known, grid) & (near.distances_to(pose.x, pose.y) < self._blind_m + 0.04)
+        if hidden.any():
+            costs += np.float32(_BLIND_COST) * grid.take(distances_to_cells(hidden) < radius_m + CELL_M, near)
+        return np.where(clearance < MARGIN_M, np.float32(np.inf), costs)
+
+
+def _extent(
+    layers: Layers, pose: Pose2, destination: Destination, border_m: float
+) -> tuple[Grid, tuple[float, float]]:
+    """The cells worth planning over, and the goal, brought nearer if it lies far outside them."""
+    column, row, columns, rows = cv2.boundingRect(layers.floor.view(np.uint8))
+    corner = np.array([layers.grid.first_column + column, layers.grid.first_row + row])
+    points = np.vstack([layers.obstacles, corner * CELL_M, (corner + (columns, rows)) * CELL_M, pose[:2]])
+    low, high = points.min(axis=0), points.max(axis=0)
+    offset = np.subtract(
+        (destination.x, destination.y), edge := np.clip((destination.x, destination.y), low, high)
+    )
+    goal = edge + offset * min(1.0, _BEYOND_THE_MAP_M / max(math.hypot(*offset), 1e-9))
+    grid = Grid.around(*low, border_m).union(Grid.around(*high, border_m)).union(Grid.around(*goal, border_m))
+    return grid, (float(goal[0]), float(goal[1]))
