@@ -9,6 +9,8 @@ from pilotage_protocol.model import Model
 from pilotage_protocol.plan import Command, Plan
 
 MAX_APPLIED = 100
+MAX_LATENCY_S = 60.0
+MAX_TEXT = 500
 FRAMES_IN_FLIGHT = 2
 HEARTBEAT_S = 0.25
 SILENCE_S = 2.0
@@ -18,7 +20,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 PlanarPose = tuple[Coordinate, Coordinate, Coordinate]
 Stamp = Annotated[int, Field(ge=0, lt=2**63)]
-Text = Annotated[str, Field(max_length=500)]
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class RobotStop(Model):
@@ -49,7 +51,7 @@ class FrameHeader(Model):
     frame_number: Stamp | None = None
     applied: tuple[tuple[Stamp, Command], ...] = Field(default=(), max_length=MAX_APPLIED)
     """The latest changes of the command given to the wheels, oldest first."""
-    latency_s: float = Field(default=0.0, ge=0, le=60)
+    latency_s: float = Field(default=0.0, ge=0, le=MAX_LATENCY_S)
     """The age of the latest plan when it reached the robot."""
     odometry: PlanarPose | None = None
     pan_rad: float = Field(default=0.0, ge=-7, le=7)

@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from pilotage_protocol.errors import PilotageError, describe_invalid
 from pilotage_protocol.hardware import MAX_IMAGE_SIDE
-from pilotage_protocol.messages import FromRobot, FromService, Refusal, Stamp
+from pilotage_protocol.messages import MAX_TEXT, FromRobot, FromService, Refusal, Stamp
 
 VERSION = 1
 MAX_HEADER_BYTES = 16 * 1024
@@ -27,7 +27,7 @@ class ProtocolError(PilotageError):
     """Of a frame whose header was bad but for this, so that it can still be acknowledged."""
 
     def refusal(self) -> Refusal:
-        return Refusal(code=self.code, reason=str(self)[:500])
+        return Refusal(code=self.code, reason=str(self)[:MAX_TEXT])
 
 
 class UnsupportedError(ProtocolError):

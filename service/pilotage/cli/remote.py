@@ -1,0 +1,77 @@
+"""What the commands that talk to a running service share."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from pilotage.cli.console import Subparsers, add_json_option, show
+from pilotage_protocol.errors import PilotageError
+from pilotage_protocol.schemas import DEFAULT_URL, Goal, RobotStatus
+
+if TYPE_CHECKING:
+    from pilotage_client.client import Client, RemoteRobot
+
+
+def add_command(
+    subparsers: Subparsers, name: str, summary: str, run: Callable[["Client", argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    def run_connected(options: argparse.Namespace) -> None:
+        from pilotage_client.client import Client
+
+        with Client(options.url, options.token) as client:
+            run(client, options)
+
+    parser = subparsers.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--robot", metavar="NAME", help="needed only to choose among several")
+    parser.add_argument("--url", default=DEFAULT_URL, help="of the service (default: %(default)s)")
+    parser.add_argument("--token", help="sent as a bearer token")
+    add_json_option(parser)
+    parser.set_defaults(run=run_connected)
+    return parser
+
+
+def chosen_robot(client: "Client", options: argparse.Namespace) -> "RemoteRobot":
+    if options.robot is not None:
+        return client.robot(options.robot)
+    names = [status.name for status in client.robots()]
+    if not names:
+        raise PilotageError("no robot has connected to the service")
+    if len(names) > 1:
+        raise PilotageError(f"choose a robot with --robot: {', '.join(names)}")
+    return client.robot(names[0])
+
+
+def show_goal(goal: Goal, options: argparse.Namespace) -> None:
+    print(goal.model_dump_json() if options.json else _describe_goal(goal))
+
+
+def show_status(status: RobotStatus, options: argparse.Namespace) -> None:
+    print(status.model_dump_json() if options.json else _describe_status(status))
+
+
+def show_statuses(statuses: Sequence[RobotStatus], options: argparse.Namespace) -> None:
+    if options.json:
+        show({"robots": [status.model_dump(mode="json") for status in statuses]}, as_json=True)
+    else:
+        print("\n".join(map(_describe_status, statuses)) or "no robot has connected to the service")
+
+
+def _describe_goal(goal: Goal) -> str:
+    reason = f" ({goal.reason})" if goal.reason else ""
+    distance = "" if goal.distance_m is None else f", {goal.distance_m:.2f} m away"
+    return f"goal {goal.id} at ({goal.x:.2f}, {goal.y:.2f}): {goal.state}{reason}{distance}"
+
+
+def _describe_status(status: RobotStatus) -> str:
+    reason = f" ({status.reason})" if status.reason else ""
+    lines = [f"{status.name}: {status.state}{reason}"]
+    if status.detail:
+        lines.append("".join(c if c.isprintable() else " " for c in status.detail))  # a robot chose the words
+    if pose := status.pose:
+        lines.append(f"at ({pose.x:.2f}, {pose.y:.2f}), yaw {pose.yaw:.2f}, tracking {status.tracking}")
+    if status.goal:
+        lines.append(_describe_goal(status.goal))
+    if latency := status.latency_ms:
+        timing = f"latency {latency.p50:.1f} ms (99th percentile {latency.p99:.1f})"
+        lines.append(f"{status.controller}, {timing}, {status.dropped_frames} frames dropped")
+    return "\n  ".join(lines)
