@@ -1,0 +1,140 @@
+"""Finds a view's pose in an anchor, and decides whether to believe it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pilotage.filtering.features import match_features
+from pilotage.filtering.gauss_newton import Fit, descend
+from pilotage.filtering.residuals import Agreement, sample
+from pilotage.filtering.rigid import PoseGaussian, orthonormal, perturbed, step_between
+from pilotage.geometry import Doubles, invert
+from pilotage.mapping.anchor import Anchor
+from pilotage.mapping.view import View
+
+
+class _Scale(NamedTuple):
+    stride: int
+    slack_rad: float
+    iterations: int
+
+
+_SCALES = (_Scale(5, 0.0, 6), _Scale(5, 0.005, 8), _Scale(2, 0.015, 10))
+"""One for each level of the pyramid, finest first."""
+_START_SPACING_RAD = 0.07
+"""About twice the turn that the coarsest level recovers from texture alone."""
+MIN_OVERLAP = 0.04
+"""Of the image."""
+_PRIOR_WEIGHT = 0.004
+"""Misfit per unit of squared Mahalanobis distance, when rival poses are ranked."""
+_GATE = 40.0
+"""The squared Mahalanobis distance beyond which only a convincing fit is believed."""
+
+
+class Alignment(NamedTuple):
+    posterior: PoseGaussian | None
+    """None where no pose could be believed."""
+    overlap: float
+    """The share of the image in which the anchor has a surface, right or wrong, at the predicted pose."""
+
+
+def align(view: View, anchor: Anchor, prior: PoseGaussian) -> Alignment:
+    """Descends from the prediction; in doubt, from turns as wide as the prior and from feature matches too."""
+    search = _Search(view, anchor, prior)
+    predicted = search.coarse(search.anchor_from_prior)
+    starts = [predicted, *map(search.coarse, search.turned_starts(sigmas=2.0))]
+    best = search.refine(min(starts, key=search.cost))
+    if not _convincing(best.agreement) or search.surprise(best) > _GATE / 2:
+        rivals = sorted(map(search.coarse, search.turned_starts(sigmas=4.0, at_least=2)), key=search.cost)
+        fits = [best, *map(search.refine, rivals[:2])]
+        fused_from_optical = match_features(anchor.fused, view.detail)
+        if fused_from_optical is not None:
+            anchor_from_fused = invert(anchor.local_from_optical) @ anchor.local_from_fused
+            fits.append(search.refine(search.coarse(anchor_from_fused @ fused_from_optical, iterations=1)))
+        best = min(fits, key=search.cost)
+    believed = _plausible(best.agreement) and search.surprise(best) < _GATE or _unmistakable(best.agreement)
+    return Alignment(search.posterior(best) if believed else None, predicted.agreement.overlap)
+
+
+def _plausible(agreement: Agreement) -> bool:
+    texture_agrees = agreement.correlation > 0.25 or agreement.textured < 0.1 * agreement.inliers
+    return agreement.inliers > max(MIN_OVERLAP, 0.55 * agreement.overlap) and texture_agrees
+
+
+def _convincing(agreement: Agreement) -> bool:
+    texture_agrees = agreement.correlation > 0.55 or agreement.textured < 0.03 * agreement.inliers
+    return agreement.inliers > max(MIN_OVERLAP, 0.75 * agreement.overlap) and texture_agrees
+
+
+def _unmistakable(agreement: Agreement) -> bool:
+    """Enough to overrule the prior, as when the robot was pushed."""
+    return _convincing(agreement) and agreement.textured > 0.1 and agreement.correlation > 0.65
+
+
+class _Search:
+    def __init__(self, view: View, anchor: Anchor, prior: PoseGaussian) -> None:
+        self._anchor, self._prior = anchor, prior
+        self._samples = [
+            sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)
+        ]
+        self._information = np.linalg.inv(prior.covariance)
+        self.anchor_from_prior = invert(anchor.local_from_optical) @ prior.local_from_optical
+
+    def turned_starts(self, sigmas: float, at_least: int = 0) -> Iterator[Doubles]:
+        """The prediction, turned to either side about the axis along which it is least sure."""
+        covariance = self._prior.covariance
+        variances, axes = np.linalg.eigh(covariance[3:, 3:])
+        count = round(min(sigmas * math.sqrt(variances[-1]), 1.0) / _START_SPACING_RAD)
+        step = covariance[:, 3:] @ axes[:, -1] * (_START_SPACING_RAD / variances[-1])
+        for multiple in range(1, max(count, at_least) + 1):
+            yield perturbed(self.anchor_from_prior, multiple * step)
+            yield perturbed(self.anchor_from_prior, -multiple * step)
+
+    def coarse(self, anchor_from_start: Doubles, iterations: int = _SCALES[-1].iterations) -> Fit:
+        return self._descend(len(_SCALES) - 1, anchor_from_start, iterations)
+
+    def refine(self, fit: Fit) -> Fit:
+        for level in reversed(range(len(_SCALES) - 1)):
+            fit = self._descend(level, fit.anchor_from_optical, _SCALES[level].iterations)
+        return fit
+
+    def surprise(self, fit: Fit) -> float:
+        """The squared Mahalanobis distance from the prediction."""
+        step = step_between(fit.anchor_from_optical, self.anchor_from_prior)
+        return float(step @ self._information @ step)
+
+    def cost(self, fit: Fit) -> float:
+        if fit.agreement.inliers < MIN_OVERLAP:
+            return math.inf
+        return fit.agreement.misfit + _PRIOR_WEIGHT * min(self.surprise(fit), _GATE)
+
+    def posterior(self, fit: Fit) -> PoseGaussian:
+        """The Laplace approximation, keeping only the curvature on which the view and the anchor agree.
+
+        Noise in normals and gradients gives curvature even along a blank wall. It shows as disagreement
+        between the two Jacobians, and along such directions the prior is left to hold the pose.
+        """
+        root = np.linalg.cholesky(fit.hessian[:6, :6] + 1e-3 * self._information)
+        whiten = np.linalg.inv(root)
+        noise_shares, directions = np.linalg.eigh(whiten @ fit.noise_hessian @ whiten.T)
+        trust = np.clip((0.8 - noise_shares) / 0.8, 0, 1) ** 2
+        keep = (root @ directions * trust) @ (directions.T @ whiten)
+        covariance = np.linalg.inv(keep @ root @ root.T + self._information)
+        covariance = (covariance + covariance.T) / 2
+        to_prior = step_between(fit.anchor_from_optical, self.anchor_from_prior)
+        step = covariance @ (self._information @ to_prior - keep @ fit.hessian[:6, 6])
+        local_from_optical = self._anchor.local_from_optical @ perturbed(fit.anchor_from_optical, step)
+        return PoseGaussian(orthonormal(local_from_optical), covariance)
+
+    def _descend(self, level: int, anchor_from_start: Doubles, iterations: int) -> Fit:
+        return descend(
+            self._samples[level],
+            self._anchor.levels[level],
+            anchor_from_start,
+            self.anchor_from_prior,
+            self._information,
+            _SCALES[level].slack_rad,
+            iterations,
+        )

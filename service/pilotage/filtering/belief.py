@@ -1,0 +1,40 @@
+"""What the filter knows after one frame."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pilotage.frame import Frame
+from pilotage.geometry import Doubles, Floats, Pose2
+from pilotage.mapping.pinhole import Pinhole
+from pilotage.mapping.view import View
+from pilotage.motion import Slip, Twist
+
+Tracking = Literal["good", "degraded", "lost"]
+
+
+@dataclass(frozen=True)
+class Belief:
+    frame: Frame
+    view: View
+    local_from_optical: Doubles
+    covariance: Doubles
+    """6x6, of the camera's translation and then rotation, in its own optical frame."""
+    pose: Pose2
+    """The base in the local frame, whose z = 0 is the floor."""
+    pose_covariance: Doubles
+    """3x3, of x, y and yaw relative to the map around the robot."""
+    velocity: Twist
+    slip: Slip
+    """How far the base strays from its commands."""
+    tracking: Tracking
+    aligned: bool
+    """The frame was aligned to the map, or starts a piece of it, and so may be fused."""
+
+    @property
+    def depth_m(self) -> Floats:
+        """About 320x240, undistorted and not averaged; 0 is no reading."""
+        return self.view.detail.depth_m
+
+    @property
+    def depth_pinhole(self) -> Pinhole:
+        return self.view.detail.pinhole
