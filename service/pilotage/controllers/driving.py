@@ -91,11 +91,11 @@ def step(problem: Driving, state: State, command: Floats, slip: Floats) -> State
 
 @element
 def running_cost(problem: Driving, before: State, after: State) -> float:
-    """The route's own cost of the distance, less most of what open floor costs: so haste pays."""
+    """A share of what the route charges for the distance: the same tastes, yet progress always pays."""
     distance_m = after.forward_mps * f32(STEP_S)
     speed_change, turn_change = after.forward_mps - before.forward_mps, after.turn_radps - before.turn_radps
     roughness = f32(0.3) * speed_change * speed_change + f32(0.04) * turn_change * turn_change
-    return distance_m * (f32(0.3) + crowding(after.clearance_m)) + roughness
+    return distance_m * (f32(0.3) + f32(0.6) * crowding(after.clearance_m)) + roughness
 
 
 @element

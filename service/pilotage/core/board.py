@@ -8,8 +8,8 @@ from pilotage.core.mission import Target
 from pilotage.filtering.belief import Belief
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
+from pilotage.mapping.anchor import Anchor
 from pilotage.mapping.layers import Layers
-from pilotage.mapping.surface import Anchor
 from pilotage.planning.route import Destination, Route
 from pilotage_protocol.plan import Plan
 from pilotage_protocol.reasons import Reason
@@ -20,6 +20,8 @@ class MapSnapshot:
     anchor: Anchor | None
     layers: Layers
     """In the local frame."""
+    stamp_s: float
+    """Of the last frame that went into the layers."""
 
 
 @dataclass(frozen=True)

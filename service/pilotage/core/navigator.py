@@ -15,6 +15,7 @@ from pilotage.controllers.registry import make_controller
 from pilotage.core.admission import place_goal
 from pilotage.core.board import Board, Decision, MapSnapshot, Versions
 from pilotage.core.journal import STAGES, Began, Entry, Finished, Ordered, Setup, Stage
+from pilotage.core.mapper import Mapper
 from pilotage.core.mission import Mission
 from pilotage.core.orders import Cancel, Continue, Link, Order, Pause, Resume, Stop, Submit, Tick
 from pilotage.core.pilot import Pilot
@@ -23,8 +24,6 @@ from pilotage.filtering.filter import Filter
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
 from pilotage.mapping.blind_zone import blind_distance_m
-from pilotage.mapping.obstacles import ObstacleMap
-from pilotage.mapping.surface import SurfaceMap
 from pilotage.planning.route import Route
 from pilotage.planning.router import Router
 from pilotage_protocol.errors import PilotageError
@@ -56,8 +55,7 @@ class Navigator:
         self.board = Board(map_from_local=Pose2(x, y))
         self.mission = Mission()
         self._filter = Filter(setup.camera, setup.body, Pose2(yaw=math.remainder(yaw, math.tau)))
-        self._surface = SurfaceMap()
-        self._obstacles = ObstacleMap(setup.body, blind_m)
+        self._mapper = Mapper(setup.body, blind_m)
         self._router = Router(setup.body, blind_m)
         self._pilot = Pilot(setup.body, make_controller(setup.controller), setup.seed)
         self._last = {stage: Began(-math.inf, stage, Versions()) for stage in STAGES}
@@ -83,11 +81,7 @@ class Navigator:
         match stage:
             case "filter":
                 return board.versions.frame > last.read.frame
-            case "map":
-                return board.versions.belief > last.read.belief and bool(
-                    board.belief and board.belief.aligned
-                )
-            case "control":
+            case "map" | "control":
                 return board.versions.belief > last.read.belief
             case "route":
                 stale = board.versions.map > last.read.map and now_s >= last.now_s + ROUTE_PERIOD_S
@@ -109,15 +103,7 @@ class Navigator:
         assert belief
         match step.stage:
             case "map":
-                anchor = self._surface.update(belief.view, belief.local_from_optical)
-                layers = self._obstacles.update(
-                    belief.depth_m,
-                    belief.depth_pinhole,
-                    belief.local_from_optical,
-                    belief.pose,
-                    self._surface.submap_id,
-                )
-                return MapSnapshot(anchor, layers)
+                return self._mapper.update(belief)
             case "route":
                 assert board.map and board.destination
                 return self._router.update(

@@ -14,7 +14,6 @@ from pilotage_protocol.plan import PLAN_LIFETIME_S, Command, Plan
 from pilotage_protocol.reasons import Reason
 
 MAX_LATENCY_S = 0.8 * PLAN_LIFETIME_S
-_MAX_MAP_AGE_S = 1.0
 _BRAKE = Trajectory.holding(Command())
 
 
@@ -55,9 +54,9 @@ class Pilot:
             return _halt(belief, Reason.PLANNING if belief.aligned else Reason.TRACKING_LOST)
 
         situation = situation_of(
-            self._body, belief, board.map.layers, board.route, board.decision, self._seed
+            self._body, belief, board.map, board.route, board.decision, self._seed
         )
-        wish, reason = self._wish(board, situation, belief.frame.stamp_s)
+        wish, reason = self._wish(situation, belief.frame.stamp_s)
         knots, slowed = guard(wish, situation, PLAN_LIFETIME_S - header.latency_s)
         if not board.map.layers.floor_seen:
             reason = Reason.NO_FLOOR
@@ -69,7 +68,7 @@ class Pilot:
         )
         return Decision(plan, Reason.GUARD if slowed else reason, trajectory=wish)
 
-    def _wish(self, board: Board, situation: Situation, now_s: float) -> tuple[Trajectory, Reason | None]:
+    def _wish(self, situation: Situation, now_s: float) -> tuple[Trajectory, Reason | None]:
         route = situation.route
         if (at_goal := self._arrival.command(now_s, situation)) is not None:
             return Trajectory.holding(at_goal), None if any(at_goal) else Reason.SETTLING

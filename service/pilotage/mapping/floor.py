@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pilotage.geometry import Pose2
 from pilotage.jit import f32, kernel
-from pilotage.mapping.grid import CELL_M, Grid
+from pilotage.mapping.grid import CELL_M, Grid, cell_of
 from pilotage.mapping.sight import Sight, floor_tolerance_m, pixel_of, point_at
 
 FLOOR_RANGE_M = 3.5
@@ -35,10 +35,12 @@ def _mark_floor(
                 if not 0 < depth < f32(FLOOR_RANGE_M):
                     continue
                 measured = sight.depth_m[row, column]
-                if abs(measured - depth) > f32(0.04) + f32(0.04) * depth:
+                seen_x, seen_y, height = point_at(sight, row, column, measured)
+                if measured == 0 or abs(height) > floor_tolerance_m(depth):
                     continue
-                if abs(point_at(sight, row, column, measured)[2]) > floor_tolerance_m(depth):
-                    continue
+                if measured < depth:  # the ray may have met the foot of a wall: it proves nothing behind that
+                    cell_x, cell_y = seen_x, seen_y
                 in_sight += 1
-            submaps[cell_row - grid.first_row, cell_column - grid.first_column] = submap
+            marked_row, marked_column = cell_of(grid, cell_x, cell_y)
+            submaps[marked_row, marked_column] = submap
     return in_sight

@@ -49,6 +49,15 @@ class Grid(NamedTuple):
         cell_x, cell_y = self.centres()
         return np.sqrt((cell_x - f32(x)) ** 2 + (cell_y - f32(y)) ** 2)
 
+    def points(self, cells: NDArray[np.bool_]) -> Floats:
+        """(n, 2): the centres of the marked cells."""
+        return np.asarray((np.argwhere(cells)[:, ::-1] + self[:2]) * CELL_M, np.float32)
+
+    def read(self, values: NDArray[Any], points: NDArray[np.floating]) -> NDArray[Any]:
+        """The values of the cells that hold `points`, (..., 2); beyond the grid, those at its edge."""
+        cells = (np.rint(points / CELL_M).astype(int) - self[:2]).clip(0, (self.columns - 1, self.rows - 1))
+        return np.asarray(values[cells[..., 1], cells[..., 0]])
+
     def overlap(self, other: "Grid") -> tuple[slice, slice]:
         """The part of an array over this grid that lies in the other too."""
         row, column = other.first_row - self.first_row, other.first_column - self.first_column

@@ -31,6 +31,12 @@ class Layers:
     assuming: bool
     """The floor just ahead of the robot is assumed, not seen."""
 
+    @staticmethod
+    def empty() -> "Layers":
+        grid = Grid(0, 0, 1, 1)
+        nothing = np.empty((0, 2), np.float32)
+        return Layers(grid, np.zeros(grid.shape, np.bool_), nothing, np.empty(0, np.bool_), False, False)
+
     def clearance(self, grid: Grid, reach_m: float) -> Table:
         """The distance to the nearest obstacle, up to `reach_m`."""
         return Table(distances_to_points(self.obstacles, grid, reach_m), grid)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pilotage.geometry import Doubles, Floats, invert
 from pilotage.jit import element, f32
-from pilotage.mapping.pinhole import Pinhole
+from pilotage.mapping.pinhole import Pinhole, Vector, project, transform, unproject
 
 MIN_DEPTH_M = 0.2
 """Nearer than this, common depth cameras return nothing."""
@@ -25,35 +25,19 @@ class Sight(NamedTuple):
 
 
 @element
-def transform(a_from_b: Floats, x: float, y: float, z: float) -> tuple[float, float, float]:
-    return (
-        a_from_b[0, 0] * x + a_from_b[0, 1] * y + a_from_b[0, 2] * z + a_from_b[0, 3],
-        a_from_b[1, 0] * x + a_from_b[1, 1] * y + a_from_b[1, 2] * z + a_from_b[1, 3],
-        a_from_b[2, 0] * x + a_from_b[2, 1] * y + a_from_b[2, 2] * z + a_from_b[2, 3],
-    )
-
-
-@element
-def point_at(sight: Sight, row: int, column: int, depth: float) -> tuple[float, float, float]:
+def point_at(sight: Sight, row: int, column: int, depth: float) -> Vector:
     """In the local frame."""
-    lens = sight.pinhole
-    right, down = (f32(column) - lens.cx) / lens.fx, (f32(row) - lens.cy) / lens.fy
-    return transform(sight.local_from_optical, right * depth, down * depth, depth)
+    return transform(sight.local_from_optical, unproject(sight.pinhole, column, row, depth))
 
 
 @element
 def pixel_of(sight: Sight, x: float, y: float, z: float) -> tuple[int, int, float]:
     """Row, column and depth of a local point. The depth is 0 unless that pixel and its neighbours exist."""
-    right, down, depth = transform(sight.optical_from_local, x, y, z)
-    if depth < f32(0.01):
-        return 0, 0, f32(0)
-    lens = sight.pinhole
-    row, column = (
-        int(np.rint(lens.fy * down / depth + lens.cy)),
-        int(np.rint(lens.fx * right / depth + lens.cx)),
-    )
+    point = transform(sight.optical_from_local, (x, y, z))
+    across, down = project(sight.pinhole, point)
+    row, column = int(np.rint(down)), int(np.rint(across))
     rows, columns = sight.depth_m.shape
-    return row, column, depth if 0 < row < rows - 1 and 0 < column < columns - 1 else f32(0)
+    return row, column, point[2] if 0 < row < rows - 1 and 0 < column < columns - 1 else f32(0)
 
 
 @element

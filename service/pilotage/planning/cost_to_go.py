@@ -81,15 +81,15 @@ def _march(
             last_cost = min(last_cost, settled[cell] + beyond)
         # The gap at the top sinks to a leaf, and the heap's last cell rises from there.
         size, place = size - 1, 0
-        while (child := 2 * place + 1) < size:
-            child += heap_costs[child + 1] < heap_costs[child]
+        while 2 * place + 1 < size:
+            child = 2 * place + 1 + int(heap_costs[2 * place + 2] < heap_costs[2 * place + 1])
             heap[place], heap_costs[place] = heap[child], heap_costs[child]
             places[heap[place]] = place
             place = child
         if place < size:
             _rise(heap, heap_costs, places, place, int(heap[size]), heap_costs[size])
         for near in (cell - 1, cell + 1, cell - width, cell + width):
-            place = int(places[near])
+            place = places[near]
             if place == _SETTLED or crossing[near] == np.inf:
                 continue
             across = min(settled[near - 1], settled[near + 1])

@@ -1,6 +1,7 @@
 """The route stage: the cheapest way to the goal, through unknown space where need be."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from pilotage.mapping.grid import CELL_M, Grid, Table
 from pilotage.mapping.layers import Layers, distances_to_cells, distances_to_points
 from pilotage.planning.cost_to_go import cost_to_go
 from pilotage.planning.descent import headings, made_finite, path_from
+from pilotage.planning.lookout import VANTAGE_TOLERANCE_M, Lookout, Point
 from pilotage.planning.margins import COMFORT_M, MARGIN_M, crowding, reach_m
 from pilotage.planning.route import Destination, Route
 from pilotage_protocol.hardware import Body
@@ -17,7 +19,7 @@ from pilotage_protocol.reasons import Reason
 
 _UNKNOWN_COST = 0.15
 _SUSPECT_COST = 4.0
-_BLIND_COST = 8.0
+_BLIND_COST = 3.0
 _BEYOND_THE_MAP_M = 4.0
 
 
@@ -33,8 +35,25 @@ class Router:
     def __init__(self, body: Body, blind_m: float) -> None:
         self._body = body
         self._blind_m = blind_m
+        self._destination_number = 0
+        self._lookout: Lookout
 
     def update(self, now_s: float, pose: Pose2, layers: Layers, destination: Destination) -> Route:
+        if destination.number != self._destination_number:
+            self._destination_number = destination.number
+            self._lookout = Lookout(self._body, self._blind_m, now_s, pose)
+        self._lookout.review(now_s, pose, layers)
+        if self._lookout.look is None:
+            route = self._route(pose, layers, destination)
+            self._lookout.consider(now_s, pose, layers, route.path)
+        if (look := self._lookout.look) is None:
+            return route
+        if look.facing:
+            return _turn_to(look.spot, pose, destination)
+        route = self._route(pose, layers, Destination(0, *look.vantage, None, VANTAGE_TOLERANCE_M))
+        return replace(route, destination=destination, reason=Reason.LOOKING)
+
+    def _route(self, pose: Pose2, layers: Layers, destination: Destination) -> Route:
         grid, (goal_x, goal_y) = _extent(layers, pose, destination, 2 * self._body.outer_radius_m + 0.6)
         crossing = self._crossing_costs(grid, layers, pose)
         from_goal = grid.distances_to(goal_x, goal_y)
@@ -56,9 +75,8 @@ class Router:
         radius_m = self._body.outer_radius_m
         # From afar a doorway can look shut, so such hits cost extra but bar nothing.
         sure = layers.confirmed | (np.hypot(*(layers.obstacles - pose[:2]).T) < reach_m(self._body))
-        clearance = distances_to_points(layers.obstacles[sure], grid, radius_m + COMFORT_M) - np.float32(
-            radius_m
-        )
+        barriers = np.vstack([layers.obstacles[sure], self._lookout.unseeable])
+        clearance = distances_to_points(barriers, grid, radius_m + COMFORT_M) - np.float32(radius_m)
         suspect = distances_to_points(layers.obstacles[~sure], grid, radius_m + CELL_M) < radius_m
         known = layers.known(grid)
         costs = (
@@ -70,6 +88,14 @@ class Router:
         if hidden.any():
             costs += np.float32(_BLIND_COST) * grid.take(distances_to_cells(hidden) < radius_m + CELL_M, near)
         return np.where(clearance < MARGIN_M, np.float32(np.inf), costs)
+
+
+def _turn_to(spot: Point, pose: Pose2, destination: Destination) -> Route:
+    """A route on which every place is as good as any other, and only the heading counts."""
+    grid = Grid.around(pose.x, pose.y, CELL_M)
+    heading = np.full(grid.shape, math.atan2(spot[1] - pose.y, spot[0] - pose.x), np.float32)
+    level = Table(np.zeros_like(heading), grid)
+    return Route(destination, level, Table(heading, grid), np.array([pose[:2]], np.float32), Reason.LOOKING)
 
 
 def _extent(

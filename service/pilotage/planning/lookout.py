@@ -1,0 +1,130 @@
+"""Goes to look at floor that holds the robot up.
+
+The wheels wait for the camera, but the camera cannot see floor that is close by. When the route needs such
+floor, the robot draws back to where it can see it. Floor that stays unseen even then is given up as a drop.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pilotage.geometry import Floats, Pose2
+from pilotage.mapping.grid import CELL_M, Grid, Table
+from pilotage.mapping.layers import Layers, Mask
+from pilotage.planning.margins import COMFORT_M, MARGIN_M, crowding
+from pilotage_protocol.hardware import Body
+
+VANTAGE_TOLERANCE_M = 0.1
+_VIEW_DEPTH_M = 1.2
+"""How far beyond the blind zone floor is sure to show, if it is there."""
+_VIEW_HALF_ANGLE_RAD = 0.35
+_STARE_S = 0.6
+_STALL_S = 2.0
+_TRIP_S = 10.0
+
+Point = tuple[float, float]
+
+
+@dataclass
+class Look:
+    spot: Point
+    vantage: Point
+    began_s: float
+    facing: bool = False
+    """The robot has reached the vantage, and has only to turn."""
+    faced_since_s: float = math.inf
+
+
+class Lookout:
+    def __init__(self, body: Body, blind_m: float, now_s: float, pose: Pose2) -> None:
+        self.look: Look | None = None
+        self.unseeable = np.empty((0, 2), np.float32)
+        """Points to be avoided like obstacles."""
+        self._radius_m = body.outer_radius_m
+        self._blind_m = blind_m
+        self._half_turn_s = math.pi / body.max_turn_radps
+        self._still_at, self._still_since_s = pose, now_s
+
+    def review(self, now_s: float, pose: Pose2, layers: Layers) -> None:
+        """Ends the look once it has shown the floor, or cannot."""
+        if len(self.unseeable):
+            grid = layers.grid
+            self.unseeable = self.unseeable[~grid.read(layers.floor, self.unseeable)]
+        if (look := self.look) is None:
+            return
+        self._still_at, self._still_since_s = pose, now_s
+        look.facing |= math.dist(pose[:2], look.vantage) < VANTAGE_TOLERANCE_M
+        if look.facing and abs(_bearings(pose, np.array(look.spot))) < _VIEW_HALF_ANGLE_RAD / 2:
+            look.faced_since_s = min(look.faced_since_s, now_s)
+        stared = now_s - look.faced_since_s > _STARE_S
+        if layers.known(Grid.around(*look.spot, 0.0)).all():
+            self.look = None
+        elif stared or now_s - look.began_s > _TRIP_S + 2 * self._half_turn_s:
+            self._give_up(np.vstack([look.spot, *(self._unknown_in_view(pose, layers) if stared else ())]))
+
+    def consider(self, now_s: float, pose: Pose2, layers: Layers, path: Floats) -> None:
+        """Begins a look if unknown floor bars the start of the path."""
+        if math.dist(pose[:2], self._still_at[:2]) > 2 * CELL_M:
+            self._still_at, self._still_since_s = pose, now_s
+        if len(path) == 0 or not layers.floor_seen:
+            return
+        stalled = now_s - self._still_since_s > _STALL_S + self._half_turn_s
+        grid = Grid.around(pose.x, pose.y, 2 * self._blind_m + _VIEW_DEPTH_M)
+        room = layers.room(grid).values - np.float32(self._radius_m)
+        ahead = path[: round((self._blind_m if stalled else self._blind_m - self._radius_m) / CELL_M)]
+        least_m = MARGIN_M if stalled else min(-CELL_M / 2, float(grid.read(room, path[0])))
+        barred = ahead[grid.read(room, ahead) < least_m]
+        if len(barred) == 0:
+            return
+        unknown = grid.points(~layers.known(grid))
+        if len(unknown) == 0:
+            return
+        spot = unknown[np.hypot(*(unknown - barred[0]).T).argmin()]
+        if stalled or math.dist(spot, pose[:2]) < self._blind_m:
+            if vantage := self._vantage(spot, pose, layers, Table(room, grid)):
+                self.look = Look((float(spot[0]), float(spot[1])), vantage, now_s)
+            else:
+                self._give_up(spot[None])
+
+    def _vantage(self, spot: Floats, pose: Pose2, layers: Layers, room: Table) -> Point | None:
+        """The nearest roomy place that can be reached over seen floor, and has the spot in view."""
+        grid = room.grid
+        clearance = layers.clearance(grid, self._radius_m + COMFORT_M)
+        spare = clearance.values - np.float32(self._radius_m)
+        from_robot = grid.distances_to(pose.x, pose.y)
+        passable = ((room.values > 0) & (spare > MARGIN_M)) | (from_robot < 2 * CELL_M)
+        regions = np.asarray(cv2.connectedComponents(passable.view(np.uint8))[1])
+        beyond_m = grid.distances_to(*spot) - self._blind_m
+        suitable = (regions == grid.read(regions, np.array(pose[:2]))) & (room.values > 0)
+        suitable &= (beyond_m > VANTAGE_TOLERANCE_M + CELL_M) & (beyond_m < _VIEW_DEPTH_M)
+        places = grid.points(suitable)
+        costs = (from_robot + 0.3 * crowding(np.minimum(spare, 2 * room.values)))[suitable]
+        costs[~_in_sight(places, spot, clearance)] = np.inf
+        if not np.isfinite(costs).any():
+            return None
+        x, y = places[costs.argmin()].tolist()
+        return x, y
+
+    def _unknown_in_view(self, pose: Pose2, layers: Layers) -> Floats:
+        grid = Grid.around(pose.x, pose.y, self._blind_m + _VIEW_DEPTH_M)
+        beyond_m = grid.distances_to(pose.x, pose.y) - self._blind_m
+        points = grid.points(~layers.known(grid) & (beyond_m > CELL_M) & (beyond_m < _VIEW_DEPTH_M))
+        points = points[abs(_bearings(pose, points)) < _VIEW_HALF_ANGLE_RAD]
+        return points[_in_sight(points, np.array(pose[:2]), layers.clearance(grid, 4 * CELL_M))]
+
+    def _give_up(self, points: Floats) -> None:
+        self.unseeable = np.vstack([self.unseeable, points], dtype=np.float32)
+        self.look = None
+
+
+def _bearings(pose: Pose2, points: Floats) -> Floats:
+    directions = np.arctan2(points[..., 1] - pose.y, points[..., 0] - pose.x)
+    return np.asarray((directions - pose.yaw + math.pi) % math.tau - math.pi)
+
+
+def _in_sight(points: Floats, other_end: Floats, clearance: Table) -> Mask:
+    """For each point, whether the line from it to `other_end` passes no obstacle."""
+    lines = points[:, None] + np.linspace(0, 1, 32)[:, None] * (other_end - points)[:, None]
+    return np.asarray((clearance.grid.read(clearance.values, lines) > CELL_M).all(axis=1))
