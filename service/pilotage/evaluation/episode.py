@@ -76,7 +76,8 @@ class Episode(Model):
 
     @property
     def angle_errors_deg(self) -> NDArray[np.float64]:
-        return np.abs((np.degrees(np.subtract(self.estimate, self.truth)[:, 2]) + 180) % 360 - 180)
+        turns: NDArray[np.float64] = np.degrees(np.subtract(self.estimate, self.truth)[:, 2])
+        return np.abs((turns + 180) % 360 - 180)
 
     @property
     def violations(self) -> NDArray[np.bool_]:

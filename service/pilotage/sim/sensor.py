@@ -49,7 +49,7 @@ class Sensor:
         shape = self._depth.shape
         depth, colour = np.zeros(shape, np.uint16), np.empty((*shape, 3), np.uint8)
         if any(zone.contains(view.origin.x, view.origin.y) for zone in self._dark_zones):
-            colour.flat = np.clip(_DARK_LEVEL + _DARK_NOISE * self._noise(3), 0, 255).astype(np.uint8)
+            colour[:] = np.clip(_DARK_LEVEL + _DARK_NOISE * self._noise(3), 0, 255).reshape(colour.shape)
             return depth, colour
         self._depth.fill(SKY_DEPTH_M)
         self._seen.fill(SKY)

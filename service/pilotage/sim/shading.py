@@ -36,7 +36,7 @@ def _grain(s: float, t: float, size_m: float, pixel_m: float) -> float:
     s, t = s * s * (f32(3) - f32(2) * s), t * t * (f32(3) - f32(2) * t)
     lower = _lattice(column, row) * (f32(1) - s) + _lattice(column + 1, row) * s
     upper = _lattice(column, row + 1) * (f32(1) - s) + _lattice(column + 1, row + 1) * s
-    return (lower + t * (upper - lower)) * max(f32(1) - pixel_m / size_m, f32(0))
+    return f32(lower + t * (upper - lower)) * max(f32(1) - pixel_m / size_m, f32(0))
 
 
 @element
