@@ -10,7 +10,8 @@ import httpx
 from pilotage_client import calls
 from pilotage_client.calls import Answer, Call, GoalOptions
 from pilotage_client.errors import ServiceError
-from pilotage_protocol.schemas import DEFAULT_URL, Goal, RobotStatus
+from pilotage_protocol.addresses import DEFAULT_URL
+from pilotage_protocol.schemas import Goal, RobotStatus
 
 
 class AsyncClient:

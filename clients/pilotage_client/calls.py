@@ -12,9 +12,10 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from pilotage_client.errors import GoalError, ServiceError
+from pilotage_protocol.addresses import DEFAULT_URL
 from pilotage_protocol.errors import PilotageError, describe_invalid
 from pilotage_protocol.messages import Name
-from pilotage_protocol.schemas import DEFAULT_URL, Goal, GoalRequest, Problem, RobotStatus
+from pilotage_protocol.schemas import Goal, GoalRequest, Problem, RobotStatus
 
 POLL_S = 0.1
 TIMEOUT_S = 10.0

@@ -8,8 +8,6 @@ from pilotage_protocol.messages import Coordinate, Name
 from pilotage_protocol.model import Model
 from pilotage_protocol.reasons import Reason
 
-DEFAULT_URL = "http://127.0.0.1:8000"
-
 GoalState = Literal["queued", "active", "paused", "succeeded", "failed", "cancelled", "preempted"]
 RobotState = Literal["idle", "driving", "waiting", "paused", "stopped", "disconnected"]
 Tracking = Literal["good", "degraded", "lost"]

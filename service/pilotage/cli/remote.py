@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from pilotage.cli.console import Subparsers, add_json_option, show
+from pilotage_protocol.addresses import DEFAULT_URL
 from pilotage_protocol.errors import PilotageError
-from pilotage_protocol.schemas import DEFAULT_URL, Goal, RobotStatus
 
 if TYPE_CHECKING:
     from pilotage_client.client import Client, RemoteRobot
+    from pilotage_protocol.schemas import Goal, RobotStatus
 
 
 def add_command(
@@ -41,28 +42,28 @@ def chosen_robot(client: "Client", options: argparse.Namespace) -> "RemoteRobot"
     return client.robot(names[0])
 
 
-def show_goal(goal: Goal, options: argparse.Namespace) -> None:
+def show_goal(goal: "Goal", options: argparse.Namespace) -> None:
     print(goal.model_dump_json() if options.json else _describe_goal(goal))
 
 
-def show_status(status: RobotStatus, options: argparse.Namespace) -> None:
+def show_status(status: "RobotStatus", options: argparse.Namespace) -> None:
     print(status.model_dump_json() if options.json else _describe_status(status))
 
 
-def show_statuses(statuses: Sequence[RobotStatus], options: argparse.Namespace) -> None:
+def show_statuses(statuses: Sequence["RobotStatus"], options: argparse.Namespace) -> None:
     if options.json:
         show({"robots": [status.model_dump(mode="json") for status in statuses]}, as_json=True)
     else:
         print("\n".join(map(_describe_status, statuses)) or "no robot has connected to the service")
 
 
-def _describe_goal(goal: Goal) -> str:
+def _describe_goal(goal: "Goal") -> str:
     reason = f" ({goal.reason})" if goal.reason else ""
     distance = "" if goal.distance_m is None else f", {goal.distance_m:.2f} m away"
     return f"goal {goal.id} at ({goal.x:.2f}, {goal.y:.2f}): {goal.state}{reason}{distance}"
 
 
-def _describe_status(status: RobotStatus) -> str:
+def _describe_status(status: "RobotStatus") -> str:
     reason = f" ({status.reason})" if status.reason else ""
     lines = [f"{status.name}: {status.state}{reason}"]
     if status.detail:
