@@ -19,7 +19,7 @@ _CARDS = {
     "spl": ("Success weighted by path length", "{:.3f}"),
     "location_error_m": ("Mean location error", "{:.3f} m"),
     "angle_error_deg": ("Mean angle error", "{:.2f}°"),
-    "violation_rate": (f"Frames within {VIOLATION_M} m of an obstacle", "{:.1%}"),
+    "violation_rate": (f"Within {VIOLATION_M} m of an obstacle", "{:.1%}"),
     "duration_s": ("Mean time", "{:.1f} s"),
 }
 _COLUMNS = {
@@ -57,7 +57,7 @@ def write_report(folder: Path, trials: Sequence[Trial], episodes: Sequence[Episo
     page.pictures(_charts(episodes))
     page.heading("Trajectories")
     page.paragraph(
-        "The true path is blue, or red for a failure, and the estimate is the thin amber line. "
+        "The true path is blue, or red for a failure, and the estimate is the dotted amber line. "
         "Each runs from a ring to a star. The robot can pass under what is drawn faintly."
     )
     page.pictures(_scene_pictures(runs))

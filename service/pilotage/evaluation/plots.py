@@ -69,7 +69,7 @@ def trajectory_plot(runs: Sequence[tuple[Trial, Episode]]) -> Figure:
         colour = _BLUE if episode.success else _RED
         truth, estimate = np.array(episode.truth), np.array(episode.estimate)
         axes.plot(truth[:, 0], truth[:, 1], color=colour, linewidth=1.8, alpha=0.9)
-        axes.plot(estimate[:, 0], estimate[:, 1], color=_AMBER, linewidth=0.6)
+        axes.plot(estimate[:, 0], estimate[:, 1], color=_AMBER, linewidth=1.2, linestyle=(0, (1, 3)))
         axes.plot(*truth[0, :2], "o", color=colour, markerfacecolor="white", markersize=4, zorder=3)
         axes.add_patch(Circle(trial.task.goal, TRUE_TOLERANCE_M, color=colour, alpha=0.16, linewidth=0))
         axes.plot(*trial.task.goal, "*", color=_INK, markersize=6, markeredgewidth=0, zorder=3)
