@@ -22,6 +22,10 @@ class Mapper:
         if belief.aligned:
             self._stamp_s = belief.frame.stamp_s
             self._layers = self._obstacles.update(
-                belief.depth_m, belief.depth_pinhole, belief.local_from_optical, belief.pose, self._surface.submap_id
+                belief.depth_m,
+                belief.depth_pinhole,
+                belief.local_from_optical,
+                belief.pose,
+                self._surface.submap_id,
             )
         return MapSnapshot(anchor, self._layers, self._stamp_s)

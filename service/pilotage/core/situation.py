@@ -46,7 +46,9 @@ def situation_of(
         command=command,
         intention=intention,
         speed_limit_mps=_speed_limit_mps(body, belief, chart),
-        clearance=Table(chart.layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window),
+        clearance=Table(
+            chart.layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window
+        ),
         room=Table(chart.layers.room(window).values - radius_m, window),
         route=route,
         seed=(seed, header.sequence),

@@ -19,7 +19,7 @@ from pilotage_protocol.reasons import Reason
 
 _UNKNOWN_COST = 0.15
 _SUSPECT_COST = 4.0
-_BLIND_COST = 3.0
+_BLIND_SHARE = 0.3
 _BEYOND_THE_MAP_M = 4.0
 
 
@@ -83,10 +83,11 @@ class Router:
             1 + crowding(clearance) + np.float32(_SUSPECT_COST) * suspect + np.float32(_UNKNOWN_COST) * ~known
         )
         # Unknown floor this near is below the camera's view: turning to it would show nothing.
-        near = Grid.around(pose.x, pose.y, self._blind_m + radius_m + 2 * CELL_M)
+        near = Grid.around(pose.x, pose.y, self._blind_m + radius_m + COMFORT_M)
         hidden = ~near.take(known, grid) & (near.distances_to(pose.x, pose.y) < self._blind_m + 0.04)
         if hidden.any():
-            costs += np.float32(_BLIND_COST) * grid.take(distances_to_cells(hidden) < radius_m + CELL_M, near)
+            room = np.maximum(distances_to_cells(hidden) - np.float32(radius_m), 0)
+            costs += np.float32(_BLIND_SHARE) * grid.take(crowding(room), near)
         return np.where(clearance < MARGIN_M, np.float32(np.inf), costs)
 
 

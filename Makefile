@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# A range would take a build of several gigabytes.
+TORCH := torch==2.13.0
+
+.PHONY: demo test test-slow lint bench
+
+demo: .venv/installed-plain
+	$(BIN)/pilotage demo
+
+test: .venv/installed-all
+	$(BIN)/pytest -m "not slow"
+
+test-slow: .venv/installed-all
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/latency.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-plain: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -e .
+	touch $@
+
+.venv/installed-all: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -e ".[dev,torch,mujoco,realsense,cluster]" $(TORCH)
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -e ".[$*]"
+	touch $@
