@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import correlate
 from scipy.spatial.transform import Rotation
 
 from pilotage.formats.scene import Floor, Scene, Shape, Zone
@@ -99,6 +100,13 @@ def test_plain_is_flat_but_noisy_and_a_pattern_is_modest():
     assert blotchiness(plain) < 0.005 and 0.03 < blotchiness(patterned) < 0.1
     assert plain.std(axis=(0, 1)) == pytest.approx([3, 3, 3], rel=0.05)
     assert plain.mean(axis=(0, 1)) / plain[..., 0].mean() == pytest.approx([1, 5 / 8, 2 / 8], abs=0.01)
+
+
+def test_noise_in_one_frame_is_no_shifted_copy_of_another():
+    robot = SimulatedRobot(scene_of(wall(2, texture="plain")), (0, 0, 0), camera=LEVEL)
+    first, *later = (robot.observe()[1][:120, :, 0].astype(float) for _ in range(20))
+    first -= first.mean()
+    assert max(correlate(first, other - other.mean()).max() for other in later) < 0.05 * (first**2).sum()
 
 
 def test_a_pattern_is_fixed_to_its_surface():

@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pilotage.formats.scene import Scene
@@ -61,15 +62,18 @@ class Sensor:
         return depth, colour
 
     def _noise(self, layers: int) -> Floats:
-        """Standard normal numbers, (layers, pixels). Fresh ones would cost more than the whole frame."""
-        pool, count = _noise_pool(4 * self._depth.size), layers * self._depth.size
-        offset = self._random.integers(len(pool) - count)
-        return pool[offset : offset + count].reshape(layers, -1)
+        """Standard normal numbers, (layers, pixels). Fresh ones would cost more than the whole frame.
+
+        Each row has its own place in a pool, or two frames could share a patch that looks like texture.
+        """
+        height, width = self._depth.shape
+        rows = sliding_window_view(_noise_pool(), width)
+        return rows[self._random.integers(len(rows), size=layers * height)].reshape(layers, -1)
 
 
 @functools.cache
-def _noise_pool(size: int) -> Floats:
-    return np.random.default_rng(0).standard_normal(size, np.float32)
+def _noise_pool() -> Floats:
+    return np.random.default_rng(0).standard_normal(2**18, np.float32)
 
 
 @element
