@@ -1,0 +1,79 @@
+"""The whole service on one event loop: the robots' stream and HTTP."""
+
+import asyncio
+import gc
+import os
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+
+from pilotage.api.app import make_app
+from pilotage.controllers.registry import make_controller
+from pilotage.runtime.fleet import Fleet, Journal
+from pilotage.runtime.logs import logger
+from pilotage.runtime.settings import Address, Settings, parse_address
+from pilotage.runtime.stream import Stream
+from pilotage.runtime.warmup import warm_up
+from pilotage_protocol.errors import PilotageError
+
+
+@dataclass(frozen=True)
+class Service:
+    url: str
+    stream_address: str
+    fleet: Fleet
+
+
+class _HttpServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are not for uvicorn: the robots must be stopped before HTTP winds down."""
+        yield
+
+
+@asynccontextmanager
+async def serving(settings: Settings, journal: Journal = lambda name, entry: None) -> AsyncIterator[Service]:
+    """Entered once robots are accepted; HTTP answers before that. However it is left, the robots stop first."""
+    make_controller(settings.controller)  # A wrong name is refused before anything listens.
+    address = parse_address(settings.http, "http")
+    with _listen(address) as listener, closing(Stream(settings.stream)) as stream:
+        fleet = Fleet(settings, stream, journal)
+        service = Service(f"http://{address.host}:{listener.getsockname()[1]}", stream.address, fleet)
+        config = uvicorn.Config(
+            make_app(fleet),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        server = _HttpServer(config)
+        http = asyncio.create_task(server.serve([listener]))
+        try:
+            logger.info("HTTP on %s, robots on %s", service.url, service.stream_address)
+            await warm_up(settings.controller)
+            # What start-up made lives for ever; a full collection that walked it would stall several frames.
+            gc.freeze()
+            fleet.ready = True
+            logger.info("ready")
+            yield service
+        finally:
+            fleet.shut_down()
+            server.should_exit = True
+            await http
+            logger.info("shut down")
+
+
+def _listen(address: Address) -> socket.socket:
+    family = socket.AF_INET6 if address.is_ipv6 else socket.AF_INET
+    try:
+        listener = socket.create_server((address.host.strip("[]"), address.port), family=family)
+    except OSError as error:
+        raise PilotageError(f"cannot listen for HTTP on {address}: {os.strerror(error.errno or 0)}") from None
+    # Connections inherit this, which asyncio sets only on listeners that it makes itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

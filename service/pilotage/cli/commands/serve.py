@@ -1,0 +1,40 @@
+"""`pilotage serve`."""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+from pilotage.cli.console import Subparsers
+from pilotage.cli.process import reserve_cores, run_until_terminated
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("serve", help="run the navigation service")
+    parser.add_argument("--http", metavar="HOST:PORT", help="for goals and status (127.0.0.1:8000)")
+    parser.add_argument("--stream", metavar="ADDRESS", help="for robots (tcp://127.0.0.1:5555)")
+    parser.add_argument("--controller", metavar="NAME", help="the controller that drives (mpc)")
+    parser.add_argument("--data", metavar="DIR", type=Path, help="a folder for the service's log file")
+    parser.add_argument("--config", metavar="FILE", type=Path, help="settings in TOML")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    reserve_cores()
+    from pilotage.runtime.logs import logging_to
+    from pilotage.runtime.settings import load_settings
+
+    settings = load_settings(
+        options.config,
+        http=options.http,
+        stream=options.stream,
+        controller=options.controller,
+        data_dir=options.data,
+    )
+    from pilotage.api.server import serving
+
+    async def serve() -> None:
+        async with serving(settings):
+            await asyncio.Event().wait()
+
+    with logging_to(settings.data_dir):
+        run_until_terminated(serve())

@@ -1,0 +1,52 @@
+"""`pilotage sim`."""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from pilotage.cli.console import Subparsers
+from pilotage.cli.process import on_termination, reserve_cores
+from pilotage_protocol.errors import PilotageError
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("sim", help="run a simulated robot, as an ordinary client of the service")
+    parser.add_argument("scene", nargs="?", type=Path, help="a scene file; without one, a generated house")
+    parser.add_argument("--connect", metavar="ADDRESS", default="tcp://127.0.0.1:5555", help="(%(default)s)")
+    parser.add_argument("--name", default="sim", help="the robot's name (%(default)s)")
+    parser.add_argument("--task", metavar="N", type=int, default=0, help="start where this task starts (0)")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the house and the noise (0)")
+    parser.add_argument("--odometry", action="store_true", help="send wheel odometry")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    reserve_cores()
+    from pilotage.formats.scene import read_scene
+    from pilotage.sim.houses import generate_house
+    from pilotage.sim.live import LiveRobot
+    from pilotage.sim.robot import SimulatedRobot
+
+    if options.seed < 0:
+        raise PilotageError("--seed cannot be negative")
+    scene = read_scene(options.scene) if options.scene else generate_house(options.seed)
+    if not 0 <= options.task < max(len(scene.tasks), 1):
+        raise PilotageError(
+            f"there is no task {options.task}: the scene has {len(scene.tasks)}, counted from 0"
+        )
+    task = scene.tasks[options.task] if scene.tasks else None
+    robot = SimulatedRobot(scene, task.start if task else (0.0, 0.0, 0.0), seed=options.seed)
+    live = LiveRobot(robot, options.connect, options.name, odometry=options.odometry)
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pilotage_client").setLevel(logging.INFO)
+    hint = f"; try `pilotage goal {task.goal[0]:g} {task.goal[1]:g} --robot {options.name}`" if task else ""
+    print(
+        f"{options.name} starts at ({robot.pose.x:g}, {robot.pose.y:g}) in {scene.name}{hint}",
+        file=sys.stderr,
+    )
+    on_termination(live.stop)
+    live.run()
+    x, y, _ = robot.pose
+    print(f"{options.name} ended at ({x:.2f}, {y:.2f}) after {robot.contacts} collisions", file=sys.stderr)

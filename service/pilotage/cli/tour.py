@@ -1,0 +1,103 @@
+"""The demo: a tour of a generated house, which gives way to the user."""
+
+import asyncio
+import itertools
+import json
+import sys
+from dataclasses import dataclass
+
+from pilotage.api.server import Service, serving
+from pilotage.cli.demo_robot import HOUSE_SEED, NAME, DemoRobot
+from pilotage.core.orders import RefusedError
+from pilotage.runtime.clock import now_s
+from pilotage.runtime.logs import logger
+from pilotage.runtime.robot import Robot
+from pilotage.runtime.settings import Settings
+from pilotage.sim.houses import generate_house
+from pilotage_protocol.schemas import GoalRequest
+
+COURTESY_S = 30.0
+"""The tour goes on only once the user has left the robot alone for this long."""
+_POLL_S = 0.1
+
+Place = tuple[float, float]
+
+
+@dataclass
+class Tally:
+    goals: int = 0
+    """Of the tour's own goals, those that ran to their end."""
+    reached: int = 0
+    collisions: int | None = None
+
+
+async def demonstrate(settings: Settings, goals: int | None, tally: Tally) -> None:
+    simulator = DemoRobot()
+    try:
+        async with serving(settings) as service:
+            simulator.connect(service.stream_address)
+            places = [task.goal for task in generate_house(HOUSE_SEED).tasks]
+            while NAME not in service.fleet.robots:
+                await _wait(simulator)
+            _introduce(service, places[1])
+            tour = _Tour(service.fleet.robot(NAME), simulator)
+            for place in itertools.islice(itertools.cycle(places), goals):
+                tally.reached += await tour.visit(place)
+                tally.goals += 1
+    finally:
+        tally.collisions = simulator.close()
+
+
+class _Tour:
+    def __init__(self, robot: Robot, simulator: DemoRobot) -> None:
+        self._robot, self._simulator = robot, simulator
+
+    async def visit(self, place: Place) -> bool:
+        """Whether the robot got there. A leg that the user cuts short is driven again later."""
+        while True:
+            if self._is_taken():
+                await self._give_way()
+            try:
+                goal = self._robot.submit(GoalRequest(x=place[0], y=place[1]))
+            except RefusedError as error:
+                logger.warning("the tour's goal was refused: %s", error)
+                await _wait(self._simulator)
+                return False
+            while not goal.finished:
+                await _wait(self._simulator)
+                goal = self._robot.goal(goal.id)
+            if goal.state in ("succeeded", "failed"):
+                return goal.state == "succeeded"
+            await self._give_way()
+
+    def _is_taken(self) -> bool:
+        mission = self._robot.mission
+        return bool(mission.current or mission.stop or mission.paused or not mission.connected)
+
+    async def _give_way(self) -> None:
+        logger.info("the robot is yours; the tour goes on once it has been idle for %g s", COURTESY_S)
+        taken_s = now_s()
+        while now_s() - taken_s < COURTESY_S:
+            await _wait(self._simulator)
+            if self._is_taken():
+                taken_s = now_s()
+
+
+async def _wait(simulator: DemoRobot) -> None:
+    await asyncio.sleep(_POLL_S)
+    simulator.check()
+
+
+def _introduce(service: Service, place: Place) -> None:
+    robot_url = f"{service.url}/v1/robots/{NAME}"
+    body = json.dumps({"x": round(place[0], 2), "y": round(place[1], 2)})
+    lines = (
+        "",
+        "A simulated robot is touring a house that it has never seen. Ctrl-C ends the demo.",
+        f"  Its map:      {robot_url}/map.png",
+        f"  Its camera:   {robot_url}/camera.jpg",
+        f"  The API:      {service.url}/docs",
+        f"  Send it off:  curl {robot_url}/goals -d '{body}'",
+        "",
+    )
+    print("\n".join(lines), file=sys.stderr)

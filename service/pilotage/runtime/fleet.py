@@ -1,0 +1,143 @@
+"""The robots of one service: who is admitted, and where each message goes."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable
+from typing import assert_never
+
+from pilotage.core.journal import Entry, Setup
+from pilotage.core.navigator import Navigator
+from pilotage.core.orders import RefusedError
+from pilotage.runtime.clock import now_s
+from pilotage.runtime.inbox import EncodedFrame
+from pilotage.runtime.logs import Throttle, logger
+from pilotage.runtime.robot import Robot
+from pilotage.runtime.settings import Settings
+from pilotage.runtime.stream import Peer, Stream
+from pilotage_protocol.errors import PilotageError
+from pilotage_protocol.messages import Ack, FrameHeader, Goodbye, Heartbeat, Hello, Refusal, Welcome
+from pilotage_protocol.reasons import Reason
+from pilotage_protocol.wire import ProtocolError, UnsupportedError, decode_from_robot
+
+TICK_S = 0.2
+
+Journal = Callable[[str, Entry], None]
+"""Is given each robot's name with each entry of its navigator's journal."""
+
+
+class Fleet:
+    def __init__(self, settings: Settings, stream: Stream, journal: Journal) -> None:
+        self.robots: dict[str, Robot] = {}
+        self.ready = False
+        """Until it is, robots get no answer, and so say hello again."""
+        self._settings, self._stream, self._journal = settings, stream, journal
+        self._refusals = Throttle()
+        self._failures = Throttle(logging.ERROR)
+        self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._keep_time())]
+
+    def robot(self, name: str) -> Robot:
+        if name not in self.robots:
+            known = f"the robots are {', '.join(self.robots)}" if self.robots else "no robot has connected"
+            raise RefusedError(Reason.NOT_FOUND, f"there is no robot {name[:64]!r}; {known}")
+        return self.robots[name]
+
+    def shut_down(self) -> None:
+        self.ready = False
+        for task in self._tasks:
+            task.cancel()
+        for robot in self.robots.values():
+            robot.shut_down()
+        self.robots.clear()
+
+    async def _keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(TICK_S)
+            for robot in self.robots.values():
+                try:
+                    robot.tick()
+                except Exception as error:
+                    robot.driver.fail("clock", error)
+
+    async def _listen(self) -> None:
+        async for peer, parts in self._stream.messages():
+            if not self.ready:
+                continue
+            try:
+                self._receive(peer, parts)
+            except ProtocolError as error:
+                if error.sequence is not None:
+                    self._stream.send(peer, Ack(sequence=error.sequence))
+                self._refuse(peer, error.refusal())
+            except Exception as error:
+                self._failures.log("a robot's message could not be handled", error)
+
+    def _receive(self, peer: Peer, parts: list[bytes]) -> None:
+        received_s = now_s()
+        if robot := self._robot_at(peer):
+            robot.heard_s = received_s
+        message = decode_from_robot(parts[0])
+        if isinstance(message, FrameHeader):
+            self._stream.send(peer, Ack(sequence=message.sequence))
+        if len(parts) != (expected := 3 if isinstance(message, FrameHeader) else 1):
+            raise ProtocolError(f"a {message.type} message has {expected} part(s), not {len(parts)}")
+        if isinstance(message, Hello):
+            self._greet(peer, message)
+        elif robot is None:
+            self._stream.send(peer, Refusal(code="unknown_robot", reason="say hello first"))
+        elif isinstance(message, FrameHeader):
+            robot.driver.offer(EncodedFrame(message, parts[1], parts[2], received_s))
+        elif isinstance(message, Heartbeat):
+            robot.follow_stop(message.stop)
+            robot.send(Welcome())
+        elif isinstance(message, Goodbye):
+            robot.disconnect("said goodbye")
+        else:
+            assert_never(message)
+
+    def _greet(self, peer: Peer, hello: Hello) -> None:
+        robot = self.robots.get(hello.name)
+        if robot is None:
+            navigator = self._navigator_for(hello)
+            self._make_room()
+            robot = self.robots[hello.name] = Robot(self._stream, hello, navigator)
+        elif not robot.is_running(hello):
+            # A send fails at once if the old program has died, so its successor need not wait out the silence.
+            if robot.peer != peer and robot.send(Welcome()):
+                reason = f"a robot named {hello.name} is connected already"
+                self._refuse(peer, Refusal(code="name_in_use", reason=reason))
+                return
+            robot.restart(hello, self._navigator_for(hello))
+        if (before := self._robot_at(peer)) and before is not robot:
+            before.disconnect(f"its connection now belongs to {robot.name}")
+        robot.connect(peer)
+        robot.follow_stop(hello.stop)
+        robot.send(Welcome())
+
+    def _navigator_for(self, hello: Hello) -> Navigator:
+        if hello.camera is None:
+            raise UnsupportedError("a robot without a camera is not supported")
+        setup = Setup(hello.body, hello.camera, hello.start, self._settings.controller, secrets.token_hex(6))
+        try:
+            return Navigator(setup, lambda entry: self._journal(hello.name, entry))
+        except PilotageError as error:
+            raise UnsupportedError(str(error)) from None
+
+    def _make_room(self) -> None:
+        """Forgets the robot that has been away longest, but never one whose stop would be lost with it."""
+        if len(self.robots) < self._settings.max_robots:
+            return
+        away = [robot for robot in self.robots.values() if robot.peer is None and not robot.mission.stop]
+        if not away:
+            raise UnsupportedError(f"the service is full: max_robots is {self._settings.max_robots}")
+        oldest = min(away, key=lambda robot: robot.heard_s)
+        logger.info("%s: forgotten, to make room for another robot", oldest.name)
+        self.robots.pop(oldest.name).driver.close()
+
+    def _robot_at(self, peer: Peer) -> Robot | None:
+        return next((robot for robot in self.robots.values() if robot.peer == peer), None)
+
+    def _refuse(self, peer: Peer, refusal: Refusal) -> None:
+        self._stream.send(peer, refusal)
+        robot = self._robot_at(peer)
+        self._refusals.log(f"{robot.name if robot else 'a new robot'}: {refusal.code}: {refusal.reason}")

@@ -1,0 +1,88 @@
+"""Compiles or loads every kernel before a robot needs it, by driving a throwaway navigator in a made-up room."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+
+import numpy as np
+
+from pilotage.core.journal import STAGES, Setup, Stage
+from pilotage.core.navigator import Navigator
+from pilotage.core.orders import Submit
+from pilotage.frame import Frame
+from pilotage.geometry import base_from_optical
+from pilotage.runtime.clock import now_s
+from pilotage.runtime.inbox import EncodedFrame
+from pilotage.runtime.logs import logger
+from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
+from pilotage_protocol.images import encode_colour, encode_depth
+from pilotage_protocol.messages import FrameHeader
+from pilotage_protocol.schemas import GoalRequest
+
+PROGRESS_S = 3.0
+_FRAME_S = 0.25
+_ROOM_CORNERS_M = np.array([[-3.0, -1.5, 0.0], [3.0, 1.5, 2.5]])
+
+
+async def warm_up(controller: str) -> None:
+    """Leaves the event loop free, and logs its progress if it takes long."""
+    begun: list[Stage] = []
+    outcome: Future[None] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(rehearse(controller, begun.append))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A daemon, so that an interrupt need not wait for the compiler.
+    outcome.set_running_or_notify_cancel()
+    threading.Thread(target=work, name="warm-up", daemon=True).start()
+    done, started_s = asyncio.wrap_future(outcome), now_s()
+    while not (await asyncio.wait([done], timeout=PROGRESS_S))[0]:
+        logger.info(
+            "compiling kernels, on the first start only: step %d of %d (%s), %.0f s",
+            *(len(begun), _STEPS, begun[-1] if begun else "set-up", now_s() - started_s),
+        )
+    done.result()
+
+
+def rehearse(controller: str, announce: Callable[[Stage], None] = lambda stage: None) -> None:
+    navigator = Navigator(Setup(STANDARD_BODY, STANDARD_CAMERA, controller=controller))
+    for index, frame in enumerate(_frames()):
+        time_s = frame.received_s
+        navigator.receive(frame)
+        if index == 1:
+            navigator.order(time_s, Submit(GoalRequest(x=2.0, y=0.0), "rehearsal"))
+        for stage in STAGES:
+            announce(stage)
+            if navigator.due(stage, time_s):
+                step = navigator.begin(stage, time_s)
+                navigator.finish(step, navigator.run(step), time_s)
+
+
+def _frames() -> Iterator[Frame]:
+    """They pass through the codecs, so that kernels meet arrays of the very types that they will be given."""
+    depth, colour = _room()
+    blind = encode_depth(np.zeros((STANDARD_CAMERA.height, STANDARD_CAMERA.width), np.uint16))
+    images = [(depth, colour)] * 4 + [(depth, b""), (blind, colour), (depth, colour)]
+    for index, parts in enumerate(images):
+        header = FrameHeader(sequence=index, stamp_ns=round((index + 1) * _FRAME_S * 1e9))
+        yield EncodedFrame(header, *parts, index * _FRAME_S).decode(STANDARD_CAMERA)
+
+
+_STEPS = 7 * len(STAGES)
+
+
+def _room() -> tuple[bytes, bytes]:
+    """Encoded depth and colour from the middle of an empty room with patterned walls."""
+    camera, mount = STANDARD_CAMERA, base_from_optical(STANDARD_CAMERA)
+    row, column = np.indices((camera.height, camera.width))
+    rays = np.dstack([(column - camera.cx) / camera.fx, (row - camera.cy) / camera.fy, np.ones(row.shape)])
+    rays, eye = rays @ mount[:3, :3].T, mount[:3, 3]
+    depth_m = ((np.where(rays < 0, *_ROOM_CORNERS_M) - eye) / rays).min(axis=2)
+    colour = 128 + 100 * np.sin(9 * (eye + rays * depth_m[..., None]))
+    return encode_depth((depth_m / camera.depth_scale_m).astype(np.uint16)), encode_colour(
+        colour.astype(np.uint8)
+    )

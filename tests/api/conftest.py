@@ -1,0 +1,1 @@
+from tests.support.fixtures import name, peer, service  # noqa: F401
