@@ -33,7 +33,7 @@ class Voxels(NamedTuple):
     """Mean signed distance in `DISTANCE_UNIT_M`, positive in free space."""
     texture: NDArray[np.int16]
     colour: NDArray[np.uint8]
-    """(block, voxel, RGB)."""
+    """(block, RGB, voxel)."""
     precision: NDArray[np.uint16]
     """Shared by the means; 0 for a voxel that was never seen."""
 
@@ -47,7 +47,7 @@ class Blocks:
         self.voxels = Voxels(
             distance=np.zeros((0, VOXELS), np.int16),
             texture=np.zeros((0, VOXELS), np.int16),
-            colour=np.zeros((0, VOXELS, 3), np.uint8),
+            colour=np.zeros((0, 3, VOXELS), np.uint8),
             precision=np.zeros((0, VOXELS), np.uint16),
         )
         self._grow()

@@ -1,5 +1,7 @@
 """The closed-form map update: each voxel's Gaussian is multiplied by the one that a view measures."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,16 +20,30 @@ from pilotage.mapping.blocks import (
     block_corner,
     footprint,
 )
-from pilotage.mapping.pinhole import dot, mix, rotate, transform, unproject
+from pilotage.mapping.pinhole import Pinhole, Vector, dot, mix, rotate, transform, unproject
 from pilotage.mapping.pyramid import Level, depth_noise_m, normal_at
 
 _TRUNCATION_M = 2.5 * VOXEL_M
-_FURTHEST_BEHIND_M = 0.3
-"""Along a grazing ray, how far past the surface a voxel is still taken to be just under it."""
+_FURTHEST_M = 0.3
+"""Along a grazing ray, how far from the surface a voxel is still measured against its tangent plane."""
 _PRECISION_UNIT = 40.0
 """In 1 / m^2."""
 _MAX_PRECISION = 20_000
 """In that unit. Keeps a floor under the variance, so that the map can follow a world that changes."""
+
+
+class _Seen(NamedTuple):
+    """For each voxel of one block: where it is in the optical frame, and what the view has at its pixel."""
+
+    x: Floats
+    y: Floats
+    z: Floats
+    pixel: NDArray[np.uint32]
+    surface_m: Floats
+    distance_m: Floats
+    texture: Floats
+    rgba: NDArray[np.uint32]
+    gain: Floats
 
 
 @kernel
@@ -37,48 +53,23 @@ def surface_points(level: Level) -> Floats:
     points = np.empty((height * width, 3), np.float32)
     count = 0
     for row in range(height):
-        column = row % 3
-        while column < width:
-            depth_m = level.depth_m[row, column]
-            if depth_m > 0:
-                points[count, 0], points[count, 1], points[count, 2] = unproject(
-                    level.pinhole, column, row, depth_m
-                )
-                count += 1
-            column += 3
+        for column in range(row % 3, width, 3):
+            point = unproject(level.pinhole, column, row, level.depth_m[row, column])
+            points[count, 0], points[count, 1], points[count, 2] = point
+            count += point[2] > 0
     return points[:count]
 
 
-@element
-def _hidden(level: Level, cells: Ints, block: int, optical_from_grid: Floats) -> bool:
-    """Whether the whole block lies behind what the view sees."""
-    depth_m = level.depth_m
-    centre = transform(optical_from_grid, block_centre(cells, block))
-    top, bottom, left, right = footprint(
-        level.pinhole, optical_from_grid, centre, depth_m.shape[0], depth_m.shape[1]
-    )
-    nearest_m = max(centre[2] - f32(BLOCK_RADIUS_M + _TRUNCATION_M), f32(0))
-    for row in range(top, bottom, 2):
-        for column in range(left, right, 2):
-            if depth_m[row, column] > nearest_m:
-                return False
-    return True
-
-
-@element
-def bilinear(image: Floats, column: float, row: float) -> float:
-    """For a place at least one pixel from the right and bottom edges."""
-    left, top = np.uint32(column), np.uint32(row)
-    right, bottom = np.uint32(left + 1), np.uint32(top + 1)
-    across, down = column - f32(left), row - f32(top)
-    upper = image[top, left] + across * (image[top, right] - image[top, left])
-    lower = image[bottom, left] + across * (image[bottom, right] - image[bottom, left])
-    return f32(upper + down * (lower - upper))
-
-
-@element
-def _updated(mean: float, measured: float, gain: float) -> float:
-    return f32(np.rint(f32(mean) + gain * (measured - f32(mean))))
+@kernel
+def plane_offsets(level: Level) -> Floats:
+    """For each pixel, the distance from the camera to its tangent plane."""
+    pinhole, depth_m, normal, _ = level
+    offset_m = np.empty(depth_m.shape, np.float32)
+    for row in range(depth_m.shape[0]):
+        for column in range(depth_m.shape[1]):
+            point = unproject(pinhole, column, row, depth_m[row, column])
+            offset_m[row, column] = dot(normal_at(normal, row, column), point)
+    return offset_m
 
 
 @kernel
@@ -88,58 +79,100 @@ def fuse(
     blocks: Ints,
     optical_from_grid: Floats,
     level: Level,
-    colour: NDArray[np.uint8],
+    offset_m: Floats,
+    rgba: NDArray[np.uint32],
 ) -> None:
-    """Updates `blocks` from one view. `colour` is RGB at the level's size, or empty."""
-    pinhole, depth_m, normal, texture = level
-    distances, textures, colours, precisions = voxels
-    height, width = depth_m.shape
-    xs, ys, zs = np.empty(VOXELS, np.float32), np.empty(VOXELS, np.float32), np.empty(VOXELS, np.float32)
-    columns, rows = np.empty(VOXELS, np.float32), np.empty(VOXELS, np.float32)
-    for signed_block in blocks:
-        if _hidden(level, cells, signed_block, optical_from_grid):
+    """Updates `blocks` from a view with these `plane_offsets`. `rgba` is its colour, pixel by pixel.
+
+    Each block takes three passes, so that the first and the last run on vector instructions.
+    """
+    height, width = level.depth_m.shape
+    depths, textures, offsets = level.depth_m.reshape(-1), level.texture.reshape(-1), offset_m.reshape(-1)
+    normals = level.normal.reshape(3, -1)
+    floats, ints = np.empty((7, VOXELS), np.float32), np.empty((2, VOXELS), np.uint32)
+    seen = _Seen(
+        floats[0], floats[1], floats[2], ints[0], floats[3], floats[4], floats[5], ints[1], floats[6]
+    )
+    for block in blocks:
+        if _hidden(level, transform(optical_from_grid, block_centre(cells, block)), optical_from_grid):
             continue
-        block = np.uint32(signed_block)
-        corner = transform(optical_from_grid, block_corner(cells, signed_block))
-        for index in range(VOXELS):
-            steps = (
-                f32(np.int32(index % SIDE)),
-                f32(np.int32(index // SIDE % SIDE)),
-                f32(np.int32(index // SIDE**2)),
-            )
-            x, y, z = mix(f32(1), corner, f32(VOXEL_M), rotate(optical_from_grid, steps))
-            xs[index], ys[index], zs[index] = x, y, z
-            columns[index] = pinhole.fx * x / z + pinhole.cx if z > f32(0.05) else f32(-1)
-            rows[index] = pinhole.fy * y / z + pinhole.cy
+        corner = transform(optical_from_grid, block_corner(cells, block))
+        _project(seen, corner, optical_from_grid, level.pinhole, height, width)
         for voxel in range(VOXELS):
-            column, row = columns[voxel], rows[voxel]
-            if not ((column >= 0) & (column < f32(width - 1)) & (row >= 0) & (row < f32(height - 1))):
-                continue
-            u, v = np.uint32(column + f32(0.5)), np.uint32(row + f32(0.5))
-            surface_m = depth_m[v, u]
-            ahead_m = surface_m - zs[voxel]
-            if (surface_m == 0) | (ahead_m < f32(-_FURTHEST_BEHIND_M)):
-                continue
-            # Distance to the tangent plane: along the ray it would be many times too large on a floor.
-            offset = mix(
-                f32(1), unproject(pinhole, u, v, surface_m), f32(-1), (xs[voxel], ys[voxel], zs[voxel])
+            pixel = seen.pixel[voxel]
+            normal = normals[0, pixel], normals[1, pixel], normals[2, pixel]
+            # To the tangent plane: along the ray, the distance would be many times too large on a floor.
+            seen.distance_m[voxel] = offsets[pixel] - dot(
+                normal, (seen.x[voxel], seen.y[voxel], seen.z[voxel])
             )
-            distance_m = dot(normal_at(normal, v, u), offset)
-            noise_m = depth_noise_m(surface_m)
-            band_m = f32(_TRUNCATION_M) + noise_m
-            if distance_m < -band_m:
-                continue
-            if ahead_m > f32(_FURTHEST_BEHIND_M):
-                distance_m = band_m
-            measured = f32(1 / _PRECISION_UNIT) / (noise_m * noise_m)
-            precision = f32(precisions[block, voxel]) + measured
-            gain = measured / precision
-            precisions[block, voxel] = min(precision, f32(_MAX_PRECISION))
-            distance = min(distance_m, band_m) * f32(1 / DISTANCE_UNIT_M)
-            distances[block, voxel] = _updated(distances[block, voxel], distance, gain)
-            if distance_m < band_m and len(colour):
-                contrast = bilinear(texture, column, row) * f32(1 / TEXTURE_UNIT)
-                textures[block, voxel] = _updated(textures[block, voxel], contrast, gain)
-                for channel in range(3):
-                    seen = f32(colour[v, u, channel])
-                    colours[block, voxel, channel] = _updated(colours[block, voxel, channel], seen, gain)
+            seen.surface_m[voxel], seen.texture[voxel], seen.rgba[voxel] = (
+                depths[pixel],
+                textures[pixel],
+                rgba[pixel],
+            )
+        _multiply(voxels, block, seen)
+
+
+@element
+def _hidden(level: Level, centre: Vector, optical_from_grid: Floats) -> bool:
+    """Whether the whole block lies behind what the view sees."""
+    depth_m = level.depth_m
+    height, width = depth_m.shape
+    top, bottom, left, right = footprint(level.pinhole, optical_from_grid, centre, height, width)
+    nearest_m = max(centre[2] - f32(BLOCK_RADIUS_M + VOXEL_M), f32(0))
+    for row in range(top, bottom, 2):
+        for column in range(left, right, 2):
+            if depth_m[row, column] > nearest_m:
+                return False
+    return True
+
+
+@element
+def _project(
+    seen: _Seen, corner: Vector, optical_from_grid: Floats, pinhole: Pinhole, height: int, width: int
+) -> None:
+    """A voxel outside the image is given an infinite depth, which puts it behind everything."""
+    along_x = rotate(optical_from_grid, (f32(VOXEL_M), f32(0), f32(0)))
+    along_y = rotate(optical_from_grid, (f32(0), f32(VOXEL_M), f32(0)))
+    along_z = rotate(optical_from_grid, (f32(0), f32(0), f32(VOXEL_M)))
+    for voxel in range(VOXELS):
+        i, j, k = (
+            f32(np.int32(voxel % SIDE)),
+            f32(np.int32(voxel // SIDE % SIDE)),
+            f32(np.int32(voxel // SIDE**2)),
+        )
+        x, y, z = mix(f32(1), mix(i, along_x, j, along_y), f32(1), mix(k, along_z, f32(1), corner))
+        column, row = np.rint(pinhole.fx * x / z + pinhole.cx), np.rint(pinhole.fy * y / z + pinhole.cy)
+        inside = (z > f32(0.05)) & (column >= 0) & (column < f32(width)) & (row >= 0) & (row < f32(height))
+        seen.x[voxel], seen.y[voxel], seen.z[voxel] = x, y, z if inside else f32(1e6)
+        seen.pixel[voxel] = np.int32(row * f32(width) + column if inside else f32(0))
+
+
+@element
+def _towards(mean: float, measured: float, gain: float) -> np.int32:
+    return np.int32(np.rint(f32(mean) + gain * (measured - f32(mean))))
+
+
+@element
+def _multiply(voxels: Voxels, block: int, seen: _Seen) -> None:
+    distances, precisions, textures = voxels.distance[block], voxels.precision[block], voxels.texture[block]
+    gains = seen.gain
+    for voxel in range(VOXELS):
+        surface_m, distance_m = seen.surface_m[voxel], seen.distance_m[voxel]
+        ahead_m, noise_m = surface_m - seen.z[voxel], depth_noise_m(surface_m)
+        band_m = f32(_TRUNCATION_M) + noise_m
+        distance_m = band_m if ahead_m > f32(_FURTHEST_M) else min(distance_m, band_m)
+        visible = (surface_m > 0) & (ahead_m > f32(-_FURTHEST_M)) & (distance_m > -band_m)
+        measured = f32(1 / _PRECISION_UNIT) / (noise_m * noise_m) if visible else f32(0)
+        precision = f32(precisions[voxel]) + measured
+        gain = measured / max(precision, f32(1))
+        precisions[voxel] = np.int32(min(precision, f32(_MAX_PRECISION)))
+        distances[voxel] = _towards(distances[voxel], distance_m * f32(1 / DISTANCE_UNIT_M), gain)
+        gains[voxel] = gain
+    for voxel in range(VOXELS):
+        textures[voxel] = _towards(textures[voxel], seen.texture[voxel] * f32(1 / TEXTURE_UNIT), gains[voxel])
+    for channel in range(3):
+        means = voxels.colour[block, channel]
+        for voxel in range(VOXELS):
+            brightness = f32(np.int32((seen.rgba[voxel] >> 8 * channel) & 255))
+            means[voxel] = _towards(means[voxel], brightness, gains[voxel])

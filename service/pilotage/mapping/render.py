@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from pilotage.geometry import Floats
 from pilotage.jit import element, f32, kernel
 from pilotage.mapping.blocks import (
-    BLOCK_RADIUS_M,
+    BLOCK_M,
     DISTANCE_UNIT_M,
     SIDE,
     TEXTURE_UNIT,
     VOXEL_M,
+    VOXELS,
     Ints,
     Voxels,
     block_centre,
@@ -20,6 +21,7 @@ from pilotage.mapping.blocks import (
     footprint,
 )
 from pilotage.mapping.pinhole import Pinhole, Vector, mix, rotate, transform, unproject
+from pilotage.mapping.pyramid import RANGE_M, Level
 
 _NEAREST_M = 0.05
 _LAST = SIDE - 1
@@ -27,18 +29,32 @@ _ROW, _LAYER = SIDE, SIDE * SIDE
 
 
 class Canvas(NamedTuple):
-    """Images that blocks are drawn into, the nearest surface winning."""
+    """Images that blocks are drawn into. Each ray is followed between two depths; the nearest surface wins."""
 
     pinhole: Pinhole
+    near_m: Floats
+    far_m: Floats
     depth_m: Floats
-    """Infinite where nothing is drawn."""
+    """0 where nothing is drawn."""
     texture: Floats
     colour: NDArray[np.uint8]
 
     @staticmethod
-    def blank(pinhole: Pinhole, shape: tuple[int, ...]) -> "Canvas":
-        depth_m = np.full(shape, np.inf, np.float32)
-        return Canvas(pinhole, depth_m, np.zeros_like(depth_m), np.zeros((*shape, 3), np.uint8))
+    def between(pinhole: Pinhole, near_m: Floats, far_m: Floats) -> "Canvas":
+        blank = np.zeros_like(near_m), np.zeros_like(near_m), np.zeros((*near_m.shape, 3), np.uint8)
+        return Canvas(pinhole, near_m, far_m, *blank)
+
+    @staticmethod
+    def whole(pinhole: Pinhole, shape: tuple[int, ...]) -> "Canvas":
+        return Canvas.between(
+            pinhole, np.full(shape, _NEAREST_M, np.float32), np.full(shape, RANGE_M, np.float32)
+        )
+
+    @staticmethod
+    def around(level: Level) -> "Canvas":
+        """For the surfaces that a view has just seen: many times quicker, and blind to what has left."""
+        band_m = (level.depth_m > 0) * f32(VOXEL_M) + level.depth_m * (level.depth_m * f32(0.012) + f32(0.02))
+        return Canvas.between(level.pinhole, level.depth_m - band_m, level.depth_m + band_m)
 
 
 @element
@@ -65,11 +81,18 @@ def _trilinear(values: NDArray[np.int16], first: int, shares: Vector) -> float:
 
 
 @element
+def _pair_seen(precision: NDArray[np.uint16], first: int) -> bool:
+    return (precision[np.uint64(first)] > 0) & (precision[np.uint64(first + 1)] > 0)  # type: ignore[no-any-return]
+
+
+@element
 def _all_seen(precision: NDArray[np.uint16], first: int) -> bool:
-    seen = True
-    for offset in (0, _ROW, _LAYER, _LAYER + _ROW):
-        seen &= (precision[np.uint64(first + offset)] > 0) & (precision[np.uint64(first + offset + 1)] > 0)
-    return seen
+    return (
+        _pair_seen(precision, first)
+        & _pair_seen(precision, first + _ROW)
+        & _pair_seen(precision, first + _LAYER)
+        & _pair_seen(precision, first + _LAYER + _ROW)
+    )
 
 
 @element
@@ -78,31 +101,6 @@ def _slab(origin: float, direction: float) -> tuple[float, float]:
     pace = f32(1) / (direction if abs(direction) > f32(1e-6) else f32(1e-6))
     low, high = -origin * pace, (f32(_LAST) - origin) * pace
     return min(low, high), max(low, high)
-
-
-@element
-def _zero_crossing(
-    distance: NDArray[np.int16],
-    precision: NDArray[np.uint16],
-    base: int,
-    origin: Vector,
-    ray: Vector,
-    start_m: float,
-    end_m: float,
-) -> float:
-    """The depth at which a ray first passes from free space into a surface, or infinity."""
-    depth_m, last_m, last_ahead_m = start_m, start_m, f32(0)
-    while True:
-        first, shares = _locate(mix(f32(1), origin, depth_m, ray))
-        ahead_m = f32(0)
-        if _all_seen(precision, base + first):
-            ahead_m = _trilinear(distance, base + first, shares) * f32(DISTANCE_UNIT_M)
-            if ahead_m <= 0 and last_ahead_m > 0:
-                return last_m + (depth_m - last_m) * last_ahead_m / (last_ahead_m - ahead_m)
-        if depth_m >= end_m:
-            return f32(np.inf)
-        last_m, last_ahead_m = depth_m, ahead_m
-        depth_m = min(depth_m + max(abs(ahead_m) * f32(0.8), f32(VOXEL_M)), end_m)
 
 
 @kernel
@@ -115,38 +113,49 @@ def draw(
     grid_from_optical: Floats,
 ) -> None:
     """Casts the rays that meet each of `blocks`. It is quickest with the nearest first."""
-    pinhole, depth_m, texture, colour = canvas
-    distances, textures, precisions = (
-        voxels.distance.ravel(),
-        voxels.texture.ravel(),
-        voxels.precision.ravel(),
-    )
-    colours = voxels.colour
+    pinhole, near_m, far_m, depth_m, texture, colour = canvas
+    distances, textures = voxels.distance.reshape(-1), voxels.texture.reshape(-1)
+    precisions, colours = voxels.precision.reshape(-1), voxels.colour
     height, width = depth_m.shape
     per_m = f32(1 / VOXEL_M)
     eye = transform(grid_from_optical, (f32(0), f32(0), f32(0)))
+    half_depth_m = f32(BLOCK_M / 2) * (
+        abs(optical_from_grid[2, 0]) + abs(optical_from_grid[2, 1]) + abs(optical_from_grid[2, 2])
+    )
+    rows, columns = np.empty(height * width + 1, np.uint32), np.empty(height * width + 1, np.uint32)
     for block in blocks:
         centre = transform(optical_from_grid, block_centre(cells, block))
         top, bottom, left, right = footprint(pinhole, optical_from_grid, centre, height, width)
-        nearest_m = centre[2] - f32(BLOCK_RADIUS_M)
+        front_m, back_m = centre[2] - half_depth_m, centre[2] + half_depth_m
+        # The rays are listed without branching: which of them reach the block is hard to predict.
+        count = 0
+        for v in range(top, bottom):
+            for u in range(left, right):
+                row, column = np.uint32(v), np.uint32(u)
+                rows[np.uint32(count)], columns[np.uint32(count)] = row, column
+                count += (near_m[row, column] < back_m) & (far_m[row, column] > front_m)
         origin = mix(per_m, eye, -per_m, block_corner(cells, block))
-        base = block * SIDE**3
-        for signed_row in range(top, bottom):
-            for signed_column in range(left, right):
-                row, column = np.uint32(signed_row), np.uint32(signed_column)
-                if depth_m[row, column] < nearest_m:
-                    continue
-                ray = rotate(grid_from_optical, unproject(pinhole, column, row, per_m))
-                x_in, x_out = _slab(origin[0], ray[0])
-                y_in, y_out = _slab(origin[1], ray[1])
-                z_in, z_out = _slab(origin[2], ray[2])
-                start_m, end_m = max(x_in, y_in, z_in, f32(_NEAREST_M)), min(x_out, y_out, z_out)
-                if start_m >= min(end_m, depth_m[row, column]):
-                    continue
-                hit_m = _zero_crossing(distances, precisions, base, origin, ray, start_m, end_m)
-                if hit_m < depth_m[row, column]:
+        base = block * VOXELS
+        for index in range(count):
+            row, column = rows[index], columns[index]
+            ray = rotate(grid_from_optical, unproject(pinhole, column, row, per_m))
+            x_in, x_out = _slab(origin[0], ray[0])
+            y_in, y_out = _slab(origin[1], ray[1])
+            z_in, z_out = _slab(origin[2], ray[2])
+            along_m = max(x_in, y_in, z_in, near_m[row, column])
+            end_m = min(x_out, y_out, z_out, far_m[row, column])
+            last_m, last_ahead_m = along_m, f32(0)
+            while last_m < end_m:
+                first, shares = _locate(mix(f32(1), origin, along_m, ray))
+                ahead_m = _trilinear(distances, base + first, shares) * f32(DISTANCE_UNIT_M)
+                ahead_m = ahead_m if _all_seen(precisions, base + first) else f32(0)
+                if (ahead_m < 0) & (last_ahead_m > 0):
+                    hit_m = last_m + (along_m - last_m) * last_ahead_m / (last_ahead_m - ahead_m)
                     first, shares = _locate(mix(f32(1), origin, hit_m, ray))
-                    depth_m[row, column] = hit_m
+                    depth_m[row, column] = far_m[row, column] = hit_m
                     texture[row, column] = _trilinear(textures, base + first, shares) * f32(TEXTURE_UNIT)
                     for channel in range(3):
-                        colour[row, column, channel] = colours[block, first, channel]
+                        colour[row, column, channel] = colours[block, channel, first]
+                    break
+                last_m, last_ahead_m = along_m, ahead_m
+                along_m = min(along_m + abs(ahead_m) + f32(VOXEL_M), end_m)

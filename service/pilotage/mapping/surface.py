@@ -2,12 +2,13 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from pilotage.geometry import Doubles, invert
 from pilotage.jit import f32
 from pilotage.mapping.anchor import Anchor
-from pilotage.mapping.fusion import fuse, surface_points
+from pilotage.mapping.fusion import fuse, plane_offsets, surface_points
 from pilotage.mapping.pyramid import RANGE_M, build_pyramid
 from pilotage.mapping.render import Canvas, draw
 from pilotage.mapping.submap import Keyframe, Submap
@@ -24,7 +25,6 @@ _FUSION_CHANGE = 0.3
 """Or once this share of it has changed while the camera stayed."""
 _SETTLING_VIEWS = 3
 _WIDE_ZOOM = 0.6
-_NO_COLOUR = np.zeros((0, 0, 3), np.uint8)
 
 
 class SurfaceMap:
@@ -52,23 +52,23 @@ class SurfaceMap:
         assert self._fused
         fused, local_from_fused = self._fused
         pinhole, shape = view.levels[0].pinhole, view.levels[0].depth_m.shape
-        if not aligned:
-            pinhole = pinhole._replace(fx=f32(pinhole.fx * _WIDE_ZOOM), fy=f32(pinhole.fy * _WIDE_ZOOM))
-        canvas = self.render(local_from_optical, Canvas.blank(pinhole, shape))
-        levels = build_pyramid(pinhole, canvas.depth_m, canvas.texture)
+        wide = pinhole._replace(fx=f32(pinhole.fx * _WIDE_ZOOM), fy=f32(pinhole.fy * _WIDE_ZOOM))
+        canvas = self.render(
+            local_from_optical, Canvas.around(view.levels[0]) if aligned else Canvas.whole(wide, shape)
+        )
+        levels = build_pyramid(canvas.pinhole, canvas.depth_m, canvas.texture)
         self._anchor = Anchor(
             local_from_optical, levels, canvas.colour, not aligned, fused.detail, local_from_fused
         )
         return self._anchor
 
     def render(self, local_from_optical: Doubles, canvas: Canvas) -> Canvas:
-        """Draws the map on a blank canvas, leaving depth 0 where it has no surface."""
+        """Draws the map on a blank canvas."""
         for submap in self._within(_SUBMAP_REACH_M, local_from_optical):
             optical_from_grid, grid_from_optical = submap.transforms(local_from_optical)
             blocks = submap.blocks
             seen = blocks.in_view(optical_from_grid, canvas.pinhole, canvas.depth_m.shape, RANGE_M)
             draw(canvas, blocks.voxels, blocks.cells, seen, optical_from_grid, grid_from_optical)
-        canvas.depth_m[np.isinf(canvas.depth_m)] = 0
         return canvas
 
     def _is_new(self, view: View, local_from_optical: Doubles) -> bool:
@@ -93,10 +93,11 @@ class SurfaceMap:
         for blocks, _, grid_from_optical in nearby:
             points = blocks.uncovered(points, grid_from_optical)
         active.blocks.cover(points, active.transforms(local_from_optical)[1])
-        colour = _NO_COLOUR if view.colour is None else view.colour
+        colour = np.zeros((*level.depth_m.shape, 3), np.uint8) if view.colour is None else view.colour
+        offset_m, rgba = plane_offsets(level), cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA).view("<u4").ravel()
         for blocks, optical_from_grid, _ in nearby:
             seen = blocks.in_view(optical_from_grid, level.pinhole, level.depth_m.shape, RANGE_M)
-            fuse(blocks.voxels, blocks.cells, seen, optical_from_grid, level, colour)
+            fuse(blocks.voxels, blocks.cells, seen, optical_from_grid, level, offset_m, rgba)
         submap_from_optical = invert(active.local_from_submap) @ local_from_optical
         if not any(_alike(kept.submap_from_optical, submap_from_optical) for kept in active.keyframes):
             active.keyframes.append(Keyframe.of(view, submap_from_optical))
