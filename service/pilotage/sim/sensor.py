@@ -68,7 +68,8 @@ class Sensor:
         """
         height, width = self._depth.shape
         rows = sliding_window_view(_noise_pool(), width)
-        return rows[self._random.integers(len(rows), size=layers * height)].reshape(layers, -1)
+        noise: Floats = rows[self._random.integers(len(rows), size=layers * height)]
+        return noise.reshape(layers, -1)
 
 
 @functools.cache
