@@ -10,7 +10,7 @@ from pilotage.mapping.pinhole import Pinhole, Vector, cross, dot, mix, project, 
 from pilotage.mapping.pyramid import Level, depth_noise_m, normal_at
 
 _TEXTURE_NOISE = 0.012
-_TEXTURE_BLUR_PX = 0.4
+_TEXTURE_BLUR_PX = 0.2
 """The rendered texture is softer than the camera's, so a residual is less sure where the gradient is steep."""
 _FLAT = 0.004
 """Texture that changes by less than this a pixel says nothing about the pose."""

@@ -43,7 +43,7 @@ def build_pyramid(pinhole: Pinhole, depth_m: Floats, texture: Floats) -> Pyramid
 @element
 def depth_noise_m(depth_m: float) -> float:
     """Of a working pixel against the map: a floor for the voxels, and triangulation's square law."""
-    return f32(0.004) + f32(0.002) * depth_m * depth_m
+    return f32(0.003) + f32(0.003) * depth_m * depth_m
 
 
 @element

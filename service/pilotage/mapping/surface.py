@@ -19,7 +19,7 @@ _SUBMAP_REACH_M = _SUBMAP_RADIUS_M + 2.5 * RANGE_M
 """How far from a submap's origin a camera may still see its blocks."""
 _KEYFRAME_SPACING_M = 0.8
 _KEYFRAME_SPACING_RAD = 0.6
-_FUSION_SHIFT_RAD = 0.07
+_FUSION_SHIFT_RAD = 0.12
 """A view is fused once the scene has shifted this far across it."""
 _FUSION_CHANGE = 0.3
 """Or once this share of it has changed while the camera stayed."""
