@@ -17,7 +17,7 @@ camera = Camera(
 )
 
 house = generate_house(seed=0)
-hardware = SimulatedRobot(house, house.tasks[0].start, body, camera)
+hardware = SimulatedRobot(house, house.tasks[6].start, body, camera)
 motors = Command()
 
 

@@ -9,19 +9,13 @@ from pilotage_client import Body, Camera, Command
 from pilotage_protocol.messages import Ack, FrameHeader, Heartbeat, Hello, Welcome
 from pilotage_protocol.plan import Plan
 from pilotage_protocol.wire import decode_from_robot, encode
+from tests.support.waiting import wait_for
 
 BODY = Body(radius_m=0.2, height_m=0.45, max_speed_mps=0.6, max_turn_radps=1.5)
 CAMERA = Camera(width=64, height=48, fx=40.0, fy=40.0, cx=31.5, cy=23.5, height_m=0.4)
 DEPTH = np.arange(48 * 64, dtype=np.uint16).reshape(48, 64)
 ZERO, FORWARD = Command(), Command(forward_mps=0.3)
 PATIENCE_S = 20
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.002)
 
 
 class Wheels:

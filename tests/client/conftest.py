@@ -4,7 +4,9 @@ import pytest
 
 from pilotage_client import Robot
 from pilotage_protocol.messages import Hello
-from tests.client.bench import BODY, CAMERA, ScriptedService, Wheels, wait_for
+from tests.client.bench import BODY, CAMERA, ScriptedService, Wheels
+from tests.support.fixtures import name, service  # noqa: F401
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture

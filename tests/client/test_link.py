@@ -8,7 +8,8 @@ from pilotage_client import RobotError
 from pilotage_client.flow import Flow
 from pilotage_protocol.messages import Ack, FrameHeader, Goodbye, Heartbeat, Hello, Refusal
 from pilotage_protocol.plan import Plan
-from tests.client.bench import BODY, CAMERA, DEPTH, FORWARD, ZERO, ScriptedService, wait_for
+from tests.client.bench import BODY, CAMERA, DEPTH, FORWARD, ZERO, ScriptedService
+from tests.support.waiting import wait_for
 
 
 def test_hello_repeats_until_welcomed_and_goodbye_ends_the_run(make_robot, router):

@@ -7,7 +7,8 @@ from pilotage_client import Command, RobotError, watchdog
 from pilotage_client.latch import Latch
 from pilotage_protocol.messages import FrameHeader, Heartbeat, Release
 from pilotage_protocol.plan import Plan
-from tests.client.bench import BODY, DEPTH, FORWARD, ZERO, wait_for
+from tests.client.bench import BODY, DEPTH, FORWARD, ZERO
+from tests.support.waiting import wait_for
 
 BACKWARD = Command(forward_mps=-0.1)
 
