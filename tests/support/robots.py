@@ -20,7 +20,7 @@ ROOM = Scene(
         Shape(label="near wall", centre=(-3.05, 0, 1), size=(0.1, 4, 2)),
         Shape(label="left wall", centre=(0.5, 2.05, 1), size=(7, 0.1, 2)),
         Shape(label="right wall", centre=(0.5, -2.05, 1), size=(7, 0.1, 2)),
-        Shape(label="post", centre=(1.6, 0.9, 0.5), size=(0.1, 0.1, 1), colour=(0.8, 0.3, 0.2)),
+        Shape(label="post", centre=(1.2, 0.7, 0.5), size=(0.1, 0.1, 1), colour=(0.8, 0.3, 0.2)),
     ),
     tasks=(Task(start=(0, 0, 0), goal=(1, 0), shortest_m=1),),
 )

@@ -1,4 +1,4 @@
-"""Keeps web pages from elsewhere away from the robots, though a browser on this machine can reach loopback."""
+"""A browser on this machine can reach loopback. This keeps pages from elsewhere away from the robots."""
 
 import re
 

@@ -71,12 +71,13 @@ def _draw_robot(sheet: Sheet, pose: Pose2, body: Body) -> None:
 
 def _floor_cells(layers: Layers) -> Doubles:
     rows, columns = np.nonzero(layers.floor)
-    return np.column_stack([columns + layers.grid.first_column, rows + layers.grid.first_row]) * CELL_M
+    grid = layers.grid
+    return np.stack([columns + grid.first_column, rows + grid.first_row], axis=1, dtype=np.float64) * CELL_M
 
 
 def _circle(radius_m: float) -> Doubles:
     angles = np.linspace(0, math.tau, 49)
-    return radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius_m * np.cos(angles), radius_m * np.sin(angles)])
 
 
 def _moved(map_from_own: Pose2, points: ArrayLike) -> Doubles:

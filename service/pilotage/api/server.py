@@ -36,7 +36,7 @@ class _HttpServer(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(settings: Settings, journal: Journal = lambda name, entry: None) -> AsyncIterator[Service]:
-    """Entered once robots are accepted; HTTP answers before that. However it is left, the robots stop first."""
+    """Entered once robots are accepted, though HTTP answers sooner. On leaving, the robots stop first."""
     make_controller(settings.controller)  # A wrong name is refused before anything listens.
     address = parse_address(settings.http, "http")
     with _listen(address) as listener, closing(Stream(settings.stream)) as stream:

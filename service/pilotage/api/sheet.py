@@ -26,9 +26,12 @@ class Sheet:
     def __init__(self, points: Doubles, colour: Colour) -> None:
         """Large enough for `points`, which are (n, 2) like all points here."""
         low, high = points.min(axis=0), points.max(axis=0)
-        self.pixel_m = max(float((high - low).max()) / (_LONG_SIDE_PX - 2 * _MARGIN_PX), _FINEST_PIXEL_M)
+        self.pixel_m: float = max(
+            float((high - low).max()) / (_LONG_SIDE_PX - 2 * _MARGIN_PX), _FINEST_PIXEL_M
+        )
         size_px = np.maximum(np.rint((high - low) / self.pixel_m) + 2 * _MARGIN_PX, _LEAST_SIZE_PX)
-        self._low, self._high = (low + high + np.outer((-1, 1), size_px * self.pixel_m)) / 2
+        self._low: Doubles = (low + high - size_px * self.pixel_m) / 2
+        self._high: Doubles = self._low + size_px * self.pixel_m
         self._width, self._height = map(int, size_px)
         self.pixels = np.full((self._height + _CAPTION_PX, self._width, 3), colour, np.uint8)
         least_m = 60 * self.pixel_m
@@ -90,7 +93,8 @@ class Sheet:
         return corner[0] + cv2.getTextSize(text, *font, 1)[0][0]
 
     def _to_pixels(self, points: Doubles) -> Doubles:
-        return np.column_stack([points[:, 0] - self._low[0], self._high[1] - points[:, 1]]) / self.pixel_m
+        offsets_m: Doubles = np.column_stack([points[:, 0] - self._low[0], self._high[1] - points[:, 1]])
+        return offsets_m / self.pixel_m
 
     def _to_subpixels(self, points: Doubles) -> NDArray[np.int32]:
-        return np.rint(self._to_pixels(points) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        return np.asarray(np.rint(self._to_pixels(points) * 2**_SUBPIXEL_BITS), np.int32)

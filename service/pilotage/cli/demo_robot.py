@@ -57,7 +57,12 @@ def _main() -> None:
     robot.observe()  # Compiles the renderer while the service compiles its own kernels.
     if address := sys.stdin.readline().strip():
         live = LiveRobot(robot, address, NAME)
-        threading.Thread(target=lambda: (sys.stdin.read(), live.stop()), daemon=True).start()
+
+        def stop_when_input_closes() -> None:
+            sys.stdin.read()
+            live.stop()
+
+        threading.Thread(target=stop_when_input_closes, daemon=True).start()
         live.run()
     with suppress(OSError), open(sys.stdout.fileno(), "w", closefd=False) as report:
         print(robot.contacts, file=report)

@@ -13,7 +13,7 @@ _POOL_SIZES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VE
 
 
 def reserve_cores() -> None:
-    """The stages are the parallelism; libraries' thread pools only fight them. Call before importing NumPy."""
+    """Libraries' thread pools would only fight the stages' threads. Call before importing NumPy."""
     for variable in _POOL_SIZES:
         os.environ.setdefault(variable, "1")
     import cv2

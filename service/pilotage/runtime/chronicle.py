@@ -25,9 +25,8 @@ class Chronicle:
                 self._open_goals.remove(goal_id)
             if goal and goal.finished:
                 logger.info("%s: goal %s %s: %s", self._name, goal_id, goal.state, goal.reason)
-        text = ": ".join(
-            filter(None, (*state_of(self._navigator, now_s), mission.stop and mission.stop.detail))
-        )
+        state, reason = state_of(self._navigator, now_s)
+        text = ": ".join(filter(None, (state, reason, mission.stop.detail if mission.stop else None)))
         if text != self._state:
             self._state = text
             logger.info("%s: %s", self._name, printable(text))

@@ -48,7 +48,6 @@ class Fleet:
             task.cancel()
         for robot in self.robots.values():
             robot.shut_down()
-        self.robots.clear()
 
     async def _keep_time(self) -> None:
         while True:
@@ -102,7 +101,7 @@ class Fleet:
             self._make_room()
             robot = self.robots[hello.name] = Robot(self._stream, hello, navigator)
         elif not robot.is_running(hello):
-            # A send fails at once if the old program has died, so its successor need not wait out the silence.
+            # A send fails if the old program has died, so its successor need not wait out the silence.
             if robot.peer != peer and robot.send(Welcome()):
                 reason = f"a robot named {hello.name} is connected already"
                 self._refuse(peer, Refusal(code="name_in_use", reason=reason))

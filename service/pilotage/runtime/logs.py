@@ -18,7 +18,7 @@ logger = logging.getLogger("pilotage")
 
 
 class Throttle:
-    """For a complaint that may recur with every frame: one line every few seconds, counting those left out."""
+    """For a complaint that may recur with every frame: a line every few seconds, counting the rest."""
 
     def __init__(self, level: int = logging.WARNING) -> None:
         self._level = level

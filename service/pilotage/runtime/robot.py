@@ -24,7 +24,9 @@ class Robot:
         self.heard_s = now_s()
         self._stream = stream
         self._earlier_missions: deque[Mission] = deque(maxlen=MAX_EARLIER_RUNS)
-        self._begin_run(hello, navigator)
+        self._run_id = hello.run_id
+        self._latched_stop = self._released_stop = 0
+        self.driver = Driver(self.name, navigator, self.send)
 
     @property
     def mission(self) -> Mission:
@@ -42,7 +44,9 @@ class Robot:
         earlier = self.mission
         if earlier.goals:
             self._earlier_missions.append(earlier)
-        self._begin_run(hello, navigator)
+        self._run_id = hello.run_id
+        self._latched_stop = self._released_stop = 0
+        self.driver = Driver(self.name, navigator, self.send)
         if earlier.paused:
             self.driver.order(Pause())
         if earlier.stop:
@@ -100,9 +104,5 @@ class Robot:
     def shut_down(self) -> None:
         self.driver.order(Stop(Reason.SHUTDOWN))
         self.send(Goodbye())
+        self.peer = None
         self.driver.close()
-
-    def _begin_run(self, hello: Hello, navigator: Navigator) -> None:
-        self._run_id = hello.run_id
-        self._latched_stop = self._released_stop = 0
-        self.driver = Driver(self.name, navigator, self.send)

@@ -1,8 +1,8 @@
-"""Compiles or loads every kernel before a robot needs it, by driving a throwaway navigator in a made-up room."""
+"""Compiles or loads every kernel before a robot needs it, by running a navigator in a made-up room."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 
 import numpy as np
@@ -27,12 +27,14 @@ _ROOM_CORNERS_M = np.array([[-3.0, -1.5, 0.0], [3.0, 1.5, 2.5]])
 
 async def warm_up(controller: str) -> None:
     """Leaves the event loop free, and logs its progress if it takes long."""
-    begun: list[Stage] = []
+    begun: list[Stage] = [STAGES[0]]
     outcome: Future[None] = Future()
 
     def work() -> None:
         try:
-            outcome.set_result(rehearse(controller, begun.append))
+            for stage in _rehearse(controller):
+                begun.append(stage)
+            outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)
 
@@ -41,14 +43,13 @@ async def warm_up(controller: str) -> None:
     threading.Thread(target=work, name="warm-up", daemon=True).start()
     done, started_s = asyncio.wrap_future(outcome), now_s()
     while not (await asyncio.wait([done], timeout=PROGRESS_S))[0]:
-        logger.info(
-            "compiling kernels, on the first start only: step %d of %d (%s), %.0f s",
-            *(len(begun), _STEPS, begun[-1] if begun else "set-up", now_s() - started_s),
-        )
+        progress = f"{begun[-1]} stage, {STAGES.index(begun[-1]) + 1} of {len(STAGES)}"
+        logger.info("compiling kernels (first start only): %s, %.0f s", progress, now_s() - started_s)
     done.result()
 
 
-def rehearse(controller: str, announce: Callable[[Stage], None] = lambda stage: None) -> None:
+def _rehearse(controller: str) -> Iterator[Stage]:
+    """Yields each stage as it is about to run."""
     navigator = Navigator(Setup(STANDARD_BODY, STANDARD_CAMERA, controller=controller))
     for index, frame in enumerate(_frames()):
         time_s = frame.received_s
@@ -56,8 +57,8 @@ def rehearse(controller: str, announce: Callable[[Stage], None] = lambda stage: 
         if index == 1:
             navigator.order(time_s, Submit(GoalRequest(x=2.0, y=0.0), "rehearsal"))
         for stage in STAGES:
-            announce(stage)
             if navigator.due(stage, time_s):
+                yield stage
                 step = navigator.begin(stage, time_s)
                 navigator.finish(step, navigator.run(step), time_s)
 
@@ -70,9 +71,6 @@ def _frames() -> Iterator[Frame]:
     for index, parts in enumerate(images):
         header = FrameHeader(sequence=index, stamp_ns=round((index + 1) * _FRAME_S * 1e9))
         yield EncodedFrame(header, *parts, index * _FRAME_S).decode(STANDARD_CAMERA)
-
-
-_STEPS = 7 * len(STAGES)
 
 
 def _room() -> tuple[bytes, bytes]:
