@@ -1,5 +1,7 @@
 """How a base moves when it is commanded."""
 
+import bisect
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,11 +39,12 @@ def advance(pose: Pose2, forward_m: float, left_m: float, turn_rad: float) -> Po
 def commanded_motion(applied: Sequence[tuple[int, Command]], start_ns: int, end_ns: int) -> Pose2:
     """The motion between two stamps, had the base followed the commands it was given exactly."""
     pose = Pose2()
-    for index, (stamp_ns, command) in enumerate(applied):
-        until_ns = applied[index + 1][0] if index + 1 < len(applied) else end_ns
+    first = max(bisect.bisect(applied, start_ns, key=lambda change: change[0]) - 1, 0)
+    for (stamp_ns, command), (until_ns, _) in itertools.pairwise([*applied[first:], (end_ns, Command())]):
         held_s = (min(until_ns, end_ns) - max(stamp_ns, start_ns)) * 1e-9
         if held_s > 0:
-            pose = advance(
-                pose, command.forward_mps * held_s, command.left_mps * held_s, command.turn_radps * held_s
-            )
+            # The chord of the arc, since a command may be held for long.
+            half_turn = command.turn_radps * held_s / 2
+            chord_s = held_s * math.sin(half_turn) / half_turn if half_turn else held_s
+            pose = advance(pose, command.forward_mps * chord_s, command.left_mps * chord_s, 2 * half_turn)
     return Pose2(*map(float, pose))

@@ -45,7 +45,7 @@ class State(NamedTuple):
 def driving_problem(
     situation: Situation, random: np.random.Generator, rollouts: int, steps: int
 ) -> tuple[Driving, Floats]:
-    """The problem and its noise. Rollouts come in mirrored pairs after a noiseless first, so none is biased."""
+    """The problem and its noise. After a noiseless first, rollouts come in mirrored pairs."""
     pairs = rollouts // 2
     spread = np.minimum(np.sqrt(np.diag(situation.pose_covariance)), _MAX_START_SPREAD)
     offsets = random.standard_normal((pairs, 3)).clip(-2, 2) * spread

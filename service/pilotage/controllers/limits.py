@@ -9,6 +9,11 @@ from pilotage_protocol.hardware import Body
 from pilotage_protocol.plan import Command
 
 
+def step_limits(body: Body) -> Command:
+    """The most that each channel may change from one row of a trajectory to the next."""
+    return Command(forward_mps=body.max_accel_mps2 * STEP_S, turn_radps=body.max_turn_accel_radps2 * STEP_S)
+
+
 def within_limits(wishes: Floats, now: Command, body: Body, speed_limit_mps: float) -> Floats:
     """Ramps from `now` towards each of `wishes`, (count, steps, 5), no faster than the body accelerates.
 
@@ -16,9 +21,8 @@ def within_limits(wishes: Floats, now: Command, body: Body, speed_limit_mps: flo
     """
     low = Command(turn_radps=-body.max_turn_radps)
     high = Command(forward_mps=speed_limit_mps, turn_radps=body.max_turn_radps)
-    change = Command(forward_mps=body.max_accel_mps2 * STEP_S, turn_radps=body.max_turn_accel_radps2 * STEP_S)
     commands = np.array(wishes, np.float32, order="C")
-    _ramp(commands, *np.array([now, low, high, change], np.float32))
+    _ramp(commands, *np.array([now, low, high, step_limits(body)], np.float32))
     return commands
 
 

@@ -1,6 +1,6 @@
 """The latest snapshot from each stage: all that a step may read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pilotage.controllers.interface import Trajectory
@@ -56,7 +56,7 @@ class Board:
     target: Target | None = None
     route: Route | None = None
     decision: Decision | None = None
-    versions: Versions = Versions()
+    versions: Versions = field(default_factory=Versions)
 
     @property
     def pose(self) -> Pose2 | None:

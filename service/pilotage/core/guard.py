@@ -1,11 +1,11 @@
-"""The last word on motion: whatever a controller wants, the robot can always stop in space seen to be free."""
+"""The last word on motion: whatever a controller wants, the robot can stop in space seen to be free."""
 
 import math
 
 import numpy as np
 
 from pilotage.controllers.interface import FORWARD, STEP_S, TURN, Situation, Trajectory
-from pilotage.controllers.limits import within_limits
+from pilotage.controllers.limits import step_limits, within_limits
 from pilotage.geometry import Floats, Pose2
 from pilotage.jit import f32, kernel
 from pilotage.mapping.grid import CELL_M, Table, sample
@@ -33,6 +33,8 @@ def guard(wish: Trajectory, situation: Situation, lifetime_s: float) -> tuple[Fl
     pose = Pose2(*map(f32, situation.pose))
     for tried, commands in enumerate(within_limits(wishes, now, body, situation.speed_limit_mps)):
         knots = np.vstack([np.array(now, np.float32), commands])
+        # Plans come faster than their knots, so a ramp to zero would be begun afresh for ever.
+        knots[0, (commands[0] == 0) & (abs(knots[0]) < np.multiply(step_limits(body), 0.25))] = 0
         if _stops_safely(
             knots, pose, f32(lifetime_s), f32(body.max_accel_mps2), situation.clearance, situation.room
         ):

@@ -32,7 +32,7 @@ from pilotage_protocol.reasons import Reason
 
 ROUTE_PERIOD_S = 0.2
 FRAME_OUTAGE_S = 5.0
-"""A goal fails after this long without a frame, so that a camera's late return cannot set the robot moving."""
+"""A goal fails after this long without a frame, so that the camera's return cannot move the robot."""
 
 Snapshot = Belief | MapSnapshot | Route | Decision
 

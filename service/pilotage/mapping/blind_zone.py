@@ -33,25 +33,35 @@ class StartRing:
 
     def __init__(self, start: Pose2, blind_m: float, robot_radius_m: float) -> None:
         self._start = start
+        self._robot_radius_m = robot_radius_m
         radius_m = math.hypot(blind_m, robot_radius_m) + CELL_M
         self._left_at_m = radius_m + robot_radius_m
-        self.grid = Grid.around(start.x, start.y, radius_m)
-        self._inside = self.grid.distances_to(start.x, start.y) <= radius_m
-        self.assumed: NDArray[np.bool_] = self._inside.copy()
+        self._grid = Grid.around(start.x, start.y, radius_m)
+        self._inside = self._grid.distances_to(start.x, start.y) <= radius_m
+        self._assumed: NDArray[np.bool_] = self._inside.copy()
 
-    def update(self, sight: Sight, pose: Pose2) -> None:
+    def update(self, sight: Sight, footing: NDArray[np.bool_], pose: Pose2) -> None:
         if math.dist(pose[:2], self._start[:2]) > self._left_at_m:
-            self._inside[:] = self.assumed[:] = False
+            self._inside[:] = self._assumed[:] = False
         if not self._inside.any():
             return
-        # Something too near to measure returns nothing at all, so nothing is assumed in that direction.
-        x, y = np.broadcast_arrays(*self.grid.centres())
+        # Nothing is assumed in a direction where the nearest thing in view is missing.
+        x, y = np.broadcast_arrays(*self._grid.centres())
         right, _, depth = _optical(sight.optical_from_local, x, y, float(sight.local_from_optical[2, 3]))
-        rows, columns = sight.depth_m.shape
+        columns = len(footing)
         column = np.rint(sight.pinhole.fx * right + sight.pinhole.cx).astype(int)
         # A stereo camera has no depth along one side of its image, wherever it looks.
         faced = self._inside & (depth > 0) & (column > 0.15 * columns) & (column < 0.85 * columns)
-        self.assumed[faced] = (np.count_nonzero(sight.depth_m[::4], axis=0) > rows / 40)[column[faced]]
+        self._assumed[faced] = footing[column[faced]]
+
+    def add_to(self, floor: NDArray[np.bool_], grid: Grid, pose: Pose2) -> bool:
+        """Marks the assumed cells as floor. Returns whether the robot is about to drive on any."""
+        nose = pose.compose(Pose2(x=self._robot_radius_m + 2 * CELL_M))
+        ahead = self._grid.distances_to(nose.x, nose.y) < self._robot_radius_m / math.sqrt(2)
+        ring_floor = floor[grid.overlap(self._grid)]
+        relied_on = bool((self._assumed & ~ring_floor & ahead).any())
+        ring_floor |= self._assumed
+        return relied_on
 
 
 def _optical(

@@ -1,35 +1,107 @@
-"""Which cells are known to have floor."""
+"""Which cells have floor, and which should have shown some and did not."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotage.geometry import Pose2
+from pilotage.geometry import Floats, Pose2
 from pilotage.jit import f32, kernel
 from pilotage.mapping.grid import CELL_M, Grid, cell_of
 from pilotage.mapping.sight import Sight, floor_tolerance_m, pixel_of, point_at
 
 FLOOR_RANGE_M = 3.5
-UNSEEN = -1
+SURE_FLOOR_M = 1.2
+"""For this far beyond the blind zone, floor that is there shows."""
+
+_UNSEEN = -1
+_MISSES_OF_A_DROP = 4
+_GRAZING_SLOPE = 0.25
+"""Floor met at a lower slope may return nothing."""
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
-def mark_floor(
-    submaps: NDArray[np.int32], grid: Grid, sight: Sight, pose: Pose2, radius_m: float, submap: int
-) -> int:
-    """Writes `submap` in the cells whose floor is in sight or under the robot. Returns how many are in sight."""
-    return _mark_floor(submaps, grid, sight, f32(pose.x), f32(pose.y), f32(radius_m), submap)
+class FloorMap:
+    def __init__(self, radius_m: float, blind_m: float) -> None:
+        self.ever_seen = False
+        self._radius_m = f32(radius_m)
+        self._blind_m = blind_m
+        self._grid = Grid(0, 0, 0, 0)
+        self._submaps = np.empty(self._grid.shape, np.int32)
+        """For each cell of floor, the submap that it moves with."""
+        self._misses = np.empty(self._grid.shape, np.uint8)
+
+    def update(
+        self, sight: Sight, footing: NDArray[np.bool_], pose: Pose2, submap: int, grid: Grid
+    ) -> NDArray[np.bool_]:
+        """Returns the cells whose floor has been seen or stood on. `grid` only ever grows."""
+        if grid != self._grid:
+            self._submaps = grid.take(self._submaps, self._grid, fill=_UNSEEN)
+            self._misses, self._grid = grid.take(self._misses, self._grid), grid
+        x, y = f32(pose.x), f32(pose.y)
+        sure_m = f32(min(self._blind_m + SURE_FLOOR_M, sight.local_from_optical[2, 3] / _GRAZING_SLOPE))
+        _mark(self._submaps, self._misses, grid, sight, footing, x, y, self._radius_m, sure_m, submap)
+        floor = np.asarray(self._submaps != _UNSEEN)
+        if not self.ever_seen:
+            # The foot of a wall passes for floor too, but only as a thin line.
+            patches = cv2.erode(floor.view(np.uint8), _SQUARE, iterations=2)
+            self.ever_seen = bool(patches[grid.distances_to(x, y) > self._blind_m].any())
+        return floor
+
+    def drop_edges(self) -> Floats:
+        """(n, 2): the outlines of patches, three cells wide or more, whose floor is missing."""
+        missing = (self._misses >= _MISSES_OF_A_DROP).view(np.uint8)
+        column, row, columns, rows = cv2.boundingRect(missing)
+        patch = Grid(self._grid.first_column + column, self._grid.first_row + row, columns, rows).padded(
+            CELL_M
+        )
+        cores = cv2.erode(patch.take(missing, self._grid), _SQUARE)
+        return patch.points(cv2.dilate(cores, _SQUARE) > cores)
+
+
+def footing(sight: Sight) -> NDArray[np.bool_]:
+    """For each column of the image, whether its lowest rays end on something: floor, or a thing on it.
+
+    They do not where the floor falls away, or where something is too near to be measured.
+    """
+    found = np.empty(sight.depth_m.shape[1], np.bool_)
+    _find_footing(found, sight)
+    return found
 
 
 @kernel
-def _mark_floor(
-    submaps: NDArray[np.int32], grid: Grid, sight: Sight, x: float, y: float, radius_m: float, submap: int
-) -> int:
+def _find_footing(found: NDArray[np.bool_], sight: Sight) -> None:
+    rows = len(sight.depth_m)
+    downwards = sight.local_from_optical[2, 1] <= 0  # a camera may be mounted upside down
+    for column in range(len(found)):
+        count = 0
+        for sample in range(8):
+            row = rows - 1 - sample * rows // 64 if downwards else sample * rows // 64
+            depth = sight.depth_m[row, column]
+            count += depth > 0 and point_at(sight, row, column, depth)[2] > -floor_tolerance_m(depth)
+        found[column] = count >= 2
+
+
+@kernel
+def _mark(
+    submaps: NDArray[np.int32],
+    misses: NDArray[np.uint8],
+    grid: Grid,
+    sight: Sight,
+    footing: NDArray[np.bool_],
+    x: float,
+    y: float,
+    radius_m: float,
+    sure_m: float,
+    submap: int,
+) -> None:
     # Cells are projected into the image, since far floor has fewer rows of pixels than of cells.
-    in_sight = 0
     reach = int(FLOOR_RANGE_M / CELL_M)
-    centre_row, centre_column = int(y / f32(CELL_M)), int(x / f32(CELL_M))
+    centre_row, centre_column = cell_of(grid, x, y)
     for cell_row in range(centre_row - reach, centre_row + reach + 1):
         for cell_column in range(centre_column - reach, centre_column + reach + 1):
-            cell_x, cell_y = f32(cell_column) * f32(CELL_M), f32(cell_row) * f32(CELL_M)
+            cell = cell_row, cell_column
+            cell_x = f32(cell_column + grid.first_column) * f32(CELL_M)
+            cell_y = f32(cell_row + grid.first_row) * f32(CELL_M)
             if (cell_x - x) ** 2 + (cell_y - y) ** 2 > radius_m**2:
                 row, column, depth = pixel_of(sight, cell_x, cell_y, f32(0))
                 if not 0 < depth < f32(FLOOR_RANGE_M):
@@ -37,10 +109,10 @@ def _mark_floor(
                 measured = sight.depth_m[row, column]
                 seen_x, seen_y, height = point_at(sight, row, column, measured)
                 if measured == 0 or abs(height) > floor_tolerance_m(depth):
+                    missed = footing[column] if measured == 0 else height < 0
+                    if missed and depth < sure_m and submaps[cell] == _UNSEEN:
+                        misses[cell] = min(misses[cell] + 1, _MISSES_OF_A_DROP)
                     continue
-                if measured < depth:  # the ray may have met the foot of a wall: it proves nothing behind that
-                    cell_x, cell_y = seen_x, seen_y
-                in_sight += 1
-            marked_row, marked_column = cell_of(grid, cell_x, cell_y)
-            submaps[marked_row, marked_column] = submap
-    return in_sight
+                if measured < depth:  # the ray may have met the foot of a wall, which hides what is behind
+                    cell = cell_of(grid, seen_x, seen_y)
+            submaps[cell], misses[cell] = submap, 0

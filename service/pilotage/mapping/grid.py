@@ -47,7 +47,7 @@ class Grid(NamedTuple):
 
     def distances_to(self, x: float, y: float) -> Floats:
         cell_x, cell_y = self.centres()
-        return np.sqrt((cell_x - f32(x)) ** 2 + (cell_y - f32(y)) ** 2)
+        return np.asarray(np.sqrt((cell_x - f32(x)) ** 2 + (cell_y - f32(y)) ** 2))
 
     def points(self, cells: NDArray[np.bool_]) -> Floats:
         """(n, 2): the centres of the marked cells."""

@@ -5,7 +5,7 @@ against the place where the thing really was: one that merely passes beside a ch
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from pilotage.geometry import Floats, Pose2
 from pilotage.jit import element, f32, kernel
 from pilotage.mapping.grid import Grid, cell_of
-from pilotage.mapping.sight import Sight, depth_tolerance_m, floor_tolerance_m, pixel_of, point_at
+from pilotage.mapping.sight import (
+    MIN_DEPTH_M,
+    Sight,
+    depth_tolerance_m,
+    floor_tolerance_m,
+    pixel_of,
+    point_at,
+)
 from pilotage_protocol.hardware import Body
 
 RANGE_M = 6.0
@@ -21,6 +28,7 @@ _SURE_RANGE_M = 3.0
 _HEADROOM_M = 0.03
 _SLICE_M = 0.06
 _MAX_STRENGTH = 3
+_SILENT_FRAMES = 15
 _DENSE_RANGE_M = 1.5
 """Nearer than this, every second pixel is enough to find a chair leg."""
 
@@ -33,6 +41,7 @@ _HIT = np.dtype(
         ("nearest_m", np.float32),  # the shortest range from which it was seen
         ("strength", np.int32),  # how many frames must see through it to clear it
         ("frame", np.int32),  # the last to hit it
+        ("silent_frames", np.int32),
         ("submap", np.int32),  # the one that it moves with
     ]
 )
@@ -90,16 +99,33 @@ def _supported_depth(depth_m: Floats, row: int, column: int) -> float:
 
 
 @element
-def _is_seen_through(sight: Sight, x: float, y: float, z: float) -> bool:
+def _rays_at(sight: Sight, x: float, y: float, z: float) -> tuple[int, int, float]:
+    """Of the nine rays nearest a point: how many pass through it, how many return nothing, and its depth."""
     row, column, depth = pixel_of(sight, x, y, z)
-    if depth == 0:
-        return False
-    beyond = depth + depth_tolerance_m(depth)
-    for near_row in range(row - 1, row + 2):
-        for near_column in range(column - 1, column + 2):
-            if sight.depth_m[near_row, near_column] < beyond:  # no reading, 0, is no evidence either
-                return False
-    return True
+    through, silent = 0, 0
+    if depth > 0:
+        beyond = depth + depth_tolerance_m(depth)
+        for near_row in range(row - 1, row + 2):
+            for near_column in range(column - 1, column + 2):
+                through += sight.depth_m[np.uint64(near_row), np.uint64(near_column)] > beyond
+                silent += sight.depth_m[np.uint64(near_row), np.uint64(near_column)] == 0
+    return through, silent, depth
+
+
+@element
+def _weaken_if_gone(hit: Any, sight: Sight) -> None:
+    through, silent, depth = _rays_at(sight, hit.x, hit.y, hit.z)
+    if through + silent < 9:
+        hit.silent_frames = 0
+    elif through >= 5:
+        hit.silent_frames += 1
+    elif f32(1.5 * MIN_DEPTH_M) < depth < f32(1.25) * hit.nearest_m:
+        # With nothing in range behind it, no ray can be seen to pass. It has gone if it stays silent at a
+        # range from which it has answered, while the camera sees through the space beneath it.
+        through_beneath, silent_beneath, _ = _rays_at(sight, hit.x, hit.y, min(hit.z / f32(2), f32(0.1)))
+        hit.silent_frames += through_beneath >= 5 and through_beneath + silent_beneath == 9
+    if through == 9 or hit.silent_frames > _SILENT_FRAMES:
+        hit.strength -= 1
 
 
 @kernel
@@ -145,6 +171,7 @@ def _add_hits(
                 hit.nearest_m = min(hit.nearest_m, depth)
             if hit.frame != frame:
                 hit.strength, hit.frame = min(hit.strength + 1, _MAX_STRENGTH), frame
+                hit.silent_frames = 0
     return columns
 
 
@@ -157,8 +184,8 @@ def _clear_and_collect(
         x, y, total_weight, nearest_m = f32(0), f32(0), f32(0), f32(np.inf)
         for level in range(hits.shape[1]):
             hit = hits[column, level]
-            if hit.strength > 0 and hit.frame != frame and _is_seen_through(sight, hit.x, hit.y, hit.z):
-                hit.strength -= 1
+            if hit.strength > 0 and hit.frame != frame:
+                _weaken_if_gone(hit, sight)
             if hit.strength > 0:
                 weight = f32(1) / (hit.nearest_m * hit.nearest_m)
                 x, y, total_weight = x + weight * hit.x, y + weight * hit.y, total_weight + weight

@@ -23,7 +23,7 @@ class Layers:
     floor: Mask
     """Over `grid`: floor that was seen, stood on, or is assumed around the start."""
     obstacles: Floats
-    """(n, 2): one point for each cell whose column holds a hit within the robot's height."""
+    """(n, 2): a point for each cell that holds a hit within the robot's height, or the edge of a drop."""
     confirmed: Mask
     """(n,): seen from near enough for its place to be sure."""
     floor_seen: bool

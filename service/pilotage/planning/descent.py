@@ -20,7 +20,7 @@ def made_finite(costs: Floats, reach_m: float) -> Floats:
     for _ in range(math.ceil(reach_m / CELL_M)):
         uphill = cv2.erode(costs, None) + np.float32(_SLOPE_INTO_OBSTACLES * CELL_M)  # type: ignore[call-overload]
         costs = np.where(costs < 1e6, costs, uphill)
-    return np.minimum(costs, costs.max(where=costs < 1e6, initial=0.0) + np.float32(1))
+    return costs.clip(max=costs.max(where=costs < 1e6, initial=0.0) + np.float32(1))
 
 
 def path_from(costs: Table, x: float, y: float) -> Floats:

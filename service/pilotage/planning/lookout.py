@@ -1,7 +1,7 @@
 """Goes to look at floor that holds the robot up.
 
 The wheels wait for the camera, but the camera cannot see floor that is close by. When the route needs such
-floor, the robot draws back to where it can see it. Floor that stays unseen even then is given up as a drop.
+floor, the robot draws back to where it can see it. Floor that stays unseen even then is avoided.
 """
 
 import math
@@ -11,15 +11,14 @@ import cv2
 import numpy as np
 
 from pilotage.geometry import Floats, Pose2
+from pilotage.mapping.floor import SURE_FLOOR_M
 from pilotage.mapping.grid import CELL_M, Grid, Table
 from pilotage.mapping.layers import Layers, Mask
 from pilotage.planning.margins import COMFORT_M, MARGIN_M, crowding
 from pilotage_protocol.hardware import Body
 
 VANTAGE_TOLERANCE_M = 0.1
-_VIEW_DEPTH_M = 1.2
-"""How far beyond the blind zone floor is sure to show, if it is there."""
-_VIEW_HALF_ANGLE_RAD = 0.35
+_FACING_RAD = 0.2
 _STARE_S = 0.6
 _STALL_S = 2.0
 _TRIP_S = 10.0
@@ -56,13 +55,13 @@ class Lookout:
             return
         self._still_at, self._still_since_s = pose, now_s
         look.facing |= math.dist(pose[:2], look.vantage) < VANTAGE_TOLERANCE_M
-        if look.facing and abs(_bearings(pose, np.array(look.spot))) < _VIEW_HALF_ANGLE_RAD / 2:
+        ahead_m, aside_m, _ = pose.inverse().compose(Pose2(*look.spot))
+        if look.facing and abs(math.atan2(aside_m, ahead_m)) < _FACING_RAD:
             look.faced_since_s = min(look.faced_since_s, now_s)
-        stared = now_s - look.faced_since_s > _STARE_S
         if layers.known(Grid.around(*look.spot, 0.0)).all():
             self.look = None
-        elif stared or now_s - look.began_s > _TRIP_S + 2 * self._half_turn_s:
-            self._give_up(np.vstack([look.spot, *(self._unknown_in_view(pose, layers) if stared else ())]))
+        elif now_s - look.faced_since_s > _STARE_S or now_s - look.began_s > _TRIP_S + 2 * self._half_turn_s:
+            self._give_up(look.spot)
 
     def consider(self, now_s: float, pose: Pose2, layers: Layers, path: Floats) -> None:
         """Begins a look if unknown floor bars the start of the path."""
@@ -71,7 +70,7 @@ class Lookout:
         if len(path) == 0 or not layers.floor_seen:
             return
         stalled = now_s - self._still_since_s > _STALL_S + self._half_turn_s
-        grid = Grid.around(pose.x, pose.y, 2 * self._blind_m + _VIEW_DEPTH_M)
+        grid = Grid.around(pose.x, pose.y, 2 * self._blind_m + SURE_FLOOR_M)
         room = layers.room(grid).values - np.float32(self._radius_m)
         ahead = path[: round((self._blind_m if stalled else self._blind_m - self._radius_m) / CELL_M)]
         least_m = MARGIN_M if stalled else min(-CELL_M / 2, float(grid.read(room, path[0])))
@@ -86,7 +85,7 @@ class Lookout:
             if vantage := self._vantage(spot, pose, layers, Table(room, grid)):
                 self.look = Look((float(spot[0]), float(spot[1])), vantage, now_s)
             else:
-                self._give_up(spot[None])
+                self._give_up(spot)
 
     def _vantage(self, spot: Floats, pose: Pose2, layers: Layers, room: Table) -> Point | None:
         """The nearest roomy place that can be reached over seen floor, and has the spot in view."""
@@ -98,7 +97,7 @@ class Lookout:
         regions = np.asarray(cv2.connectedComponents(passable.view(np.uint8))[1])
         beyond_m = grid.distances_to(*spot) - self._blind_m
         suitable = (regions == grid.read(regions, np.array(pose[:2]))) & (room.values > 0)
-        suitable &= (beyond_m > VANTAGE_TOLERANCE_M + CELL_M) & (beyond_m < _VIEW_DEPTH_M)
+        suitable &= (beyond_m > VANTAGE_TOLERANCE_M + CELL_M) & (beyond_m < SURE_FLOOR_M)
         places = grid.points(suitable)
         costs = (from_robot + 0.3 * crowding(np.minimum(spare, 2 * room.values)))[suitable]
         costs[~_in_sight(places, spot, clearance)] = np.inf
@@ -107,21 +106,9 @@ class Lookout:
         x, y = places[costs.argmin()].tolist()
         return x, y
 
-    def _unknown_in_view(self, pose: Pose2, layers: Layers) -> Floats:
-        grid = Grid.around(pose.x, pose.y, self._blind_m + _VIEW_DEPTH_M)
-        beyond_m = grid.distances_to(pose.x, pose.y) - self._blind_m
-        points = grid.points(~layers.known(grid) & (beyond_m > CELL_M) & (beyond_m < _VIEW_DEPTH_M))
-        points = points[abs(_bearings(pose, points)) < _VIEW_HALF_ANGLE_RAD]
-        return points[_in_sight(points, np.array(pose[:2]), layers.clearance(grid, 4 * CELL_M))]
-
-    def _give_up(self, points: Floats) -> None:
-        self.unseeable = np.vstack([self.unseeable, points], dtype=np.float32)
+    def _give_up(self, spot: Point | Floats) -> None:
+        self.unseeable = np.vstack([self.unseeable, spot], dtype=np.float32)
         self.look = None
-
-
-def _bearings(pose: Pose2, points: Floats) -> Floats:
-    directions = np.arctan2(points[..., 1] - pose.y, points[..., 0] - pose.x)
-    return np.asarray((directions - pose.yaw + math.pi) % math.tau - math.pi)
 
 
 def _in_sight(points: Floats, other_end: Floats, clearance: Table) -> Mask:

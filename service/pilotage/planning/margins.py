@@ -1,5 +1,7 @@
 """The distances that the route, the controllers and the guard agree on, measured from the robot's edge."""
 
+from typing import Any
+
 import numpy as np
 
 from pilotage.jit import element, f32
@@ -17,8 +19,8 @@ COMFORT_M = 0.3
 
 
 @element
-def crowding(clearance_m: float) -> float:
-    """The extra cost of a metre driven at this clearance, in metres."""
+def crowding(clearance_m: Any) -> Any:
+    """The extra cost of a metre driven at this clearance (a number or an array), in metres."""
     shortfall = np.maximum(f32(1) - clearance_m * f32(1 / COMFORT_M), f32(0))
     return f32(12) * shortfall * shortfall * shortfall
 

@@ -105,11 +105,12 @@ def _extent(
     """The cells worth planning over, and the goal, brought nearer if it lies far outside them."""
     column, row, columns, rows = cv2.boundingRect(layers.floor.view(np.uint8))
     corner = np.array([layers.grid.first_column + column, layers.grid.first_row + row])
-    points = np.vstack([layers.obstacles, corner * CELL_M, (corner + (columns, rows)) * CELL_M, pose[:2]])
-    low, high = points.min(axis=0), points.max(axis=0)
-    offset = np.subtract(
-        (destination.x, destination.y), edge := np.clip((destination.x, destination.y), low, high)
+    points = np.vstack(
+        [layers.obstacles, corner * CELL_M, np.add(corner, (columns, rows)) * CELL_M, pose[:2]]
     )
-    goal = edge + offset * min(1.0, _BEYOND_THE_MAP_M / max(math.hypot(*offset), 1e-9))
-    grid = Grid.around(*low, border_m).union(Grid.around(*high, border_m)).union(Grid.around(*goal, border_m))
-    return grid, (float(goal[0]), float(goal[1]))
+    low, high = points.min(axis=0), points.max(axis=0)
+    wanted = np.array([destination.x, destination.y])
+    edge = wanted.clip(low, high)
+    goal = edge + (wanted - edge) * min(1.0, _BEYOND_THE_MAP_M / max(math.dist(wanted, edge), 1e-9))
+    first, second, third = (Grid.around(x, y, border_m) for x, y in (low, high, goal))
+    return first.union(second).union(third), (float(goal[0]), float(goal[1]))

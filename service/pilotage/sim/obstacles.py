@@ -14,6 +14,9 @@ Doubles = NDArray[np.float64]
 FAR_M = 1e3
 """The clearance where there is no obstacle at all."""
 
+RUG_M = 0.02
+"""Wheels roll over anything this low."""
+
 _OUTLINE = np.dtype([(name, np.float64) for name in ("x", "y", "cos", "sin", "half_x", "half_y", "radius")])
 
 
@@ -24,7 +27,7 @@ class Obstacles:
         rows = [
             (*shape.centre[:2], math.cos(shape.yaw), math.sin(shape.yaw), *_halves_and_radius(shape))
             for shape in shapes
-            if shape.bottom_m < height_m and shape.top_m > 0
+            if shape.bottom_m < height_m and shape.top_m > RUG_M
         ]
         self.outlines = np.array(rows, _OUTLINE)
 
