@@ -93,6 +93,7 @@ def main():
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     o3d.utility.set_verbosity_level(o3d.utility.VerbosityLevel.Error)
+    o3d.utility.set_max_threads(1)
     rows = [row for folder in options.folders for row in measure(folder, options.depth_scale)]
     speed_up = mean_ms(rows, "open3d") / mean_ms(rows, "pilotage")
     if options.json:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pilotage.filtering.features import match_features
 from pilotage.filtering.gauss_newton import Fit, descend
-from pilotage.filtering.residuals import Agreement, sample
+from pilotage.filtering.residuals import Agreement, Samples, sample
 from pilotage.filtering.rigid import PoseGaussian, orthonormal, perturbed, step_between
 from pilotage.geometry import Doubles, invert
 from pilotage.mapping.anchor import Anchor
@@ -23,8 +23,9 @@ class _Scale(NamedTuple):
 
 _SCALES = (_Scale(5, 0.0, 6), _Scale(5, 0.005, 8), _Scale(2, 0.015, 10))
 """One for each level of the pyramid, finest first."""
-_START_SPACING_RAD = 0.07
-"""About twice the turn that the coarsest level recovers from texture alone."""
+_START_SPACING = np.repeat([0.12, 0.07], 3)
+"""Metres and radians: about twice the error that the coarsest level recovers from texture alone."""
+_MOST_STARTS = 8
 MIN_OVERLAP = 0.04
 """Of the image."""
 _PRIOR_WEIGHT = 0.004
@@ -41,56 +42,60 @@ class Alignment(NamedTuple):
 
 
 def align(view: View, anchor: Anchor, prior: PoseGaussian) -> Alignment:
-    """Descends from the prediction; in doubt, from turns as wide as the prior and from feature matches too."""
-    search = _Search(view, anchor, prior)
+    """Descends from the prediction. In doubt it searches further, and at last does without texture."""
+    samples = [sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)]
+    search = _Search(samples, anchor, prior)
     predicted = search.coarse(search.anchor_from_prior)
-    starts = [predicted, *map(search.coarse, search.turned_starts(sigmas=2.0))]
-    best = search.refine(min(starts, key=search.cost))
+    best = search.refine(min([predicted, *search.around(sigmas=2.0)], key=search.cost))
     if not _convincing(best.agreement) or search.surprise(best) > _GATE / 2:
-        rivals = sorted(map(search.coarse, search.turned_starts(sigmas=4.0, at_least=2)), key=search.cost)
-        fits = [best, *map(search.refine, rivals[:2])]
+        rivals = sorted(search.around(sigmas=4.0, at_least=2), key=search.cost)[:2]
         fused_from_optical = match_features(anchor.fused, view.detail)
         if fused_from_optical is not None:
             anchor_from_fused = invert(anchor.local_from_optical) @ anchor.local_from_fused
-            fits.append(search.refine(search.coarse(anchor_from_fused @ fused_from_optical, iterations=1)))
-        best = min(fits, key=search.cost)
-    believed = _plausible(best.agreement) and search.surprise(best) < _GATE or _unmistakable(best.agreement)
+            rivals.append(search.coarse(anchor_from_fused @ fused_from_optical, iterations=1))
+        best = min([best, *map(search.refine, rivals)], key=search.cost)
+    if _unmistakable(best.agreement) or (_plausible(best.agreement) and search.surprise(best) < _GATE):
+        return Alignment(search.posterior(best), predicted.agreement.overlap)
+
+    # Texture that matches nowhere may be a change of light, or noise. Shape alone must then fit well.
+    search = _Search(
+        [level._replace(texture=np.zeros_like(level.texture)) for level in samples], anchor, prior
+    )
+    best = search.refine(search.coarse(search.anchor_from_prior))
+    believed = _convincing(best.agreement) and search.surprise(best) < _GATE / 2
     return Alignment(search.posterior(best) if believed else None, predicted.agreement.overlap)
 
 
 def _plausible(agreement: Agreement) -> bool:
-    texture_agrees = agreement.correlation > 0.25 or agreement.textured < 0.1 * agreement.inliers
-    return agreement.inliers > max(MIN_OVERLAP, 0.55 * agreement.overlap) and texture_agrees
+    return agreement.inliers > max(MIN_OVERLAP, 0.55 * agreement.overlap) and agreement.correlation > 0.4
 
 
 def _convincing(agreement: Agreement) -> bool:
-    texture_agrees = agreement.correlation > 0.55 or agreement.textured < 0.03 * agreement.inliers
-    return agreement.inliers > max(MIN_OVERLAP, 0.75 * agreement.overlap) and texture_agrees
+    return agreement.inliers > max(MIN_OVERLAP, 0.75 * agreement.overlap) and agreement.correlation > 0.6
 
 
 def _unmistakable(agreement: Agreement) -> bool:
     """Enough to overrule the prior, as when the robot was pushed."""
-    return _convincing(agreement) and agreement.textured > 0.1 and agreement.correlation > 0.65
+    return _convincing(agreement) and agreement.contrast > 0.02 and agreement.correlation > 0.7
 
 
 class _Search:
-    def __init__(self, view: View, anchor: Anchor, prior: PoseGaussian) -> None:
-        self._anchor, self._prior = anchor, prior
-        self._samples = [
-            sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)
-        ]
+    def __init__(self, samples: list[Samples], anchor: Anchor, prior: PoseGaussian) -> None:
+        self._samples, self._anchor = samples, anchor
         self._information = np.linalg.inv(prior.covariance)
+        variances, axes = np.linalg.eigh(prior.covariance / np.outer(_START_SPACING, _START_SPACING))
+        self._loosest = [
+            (math.sqrt(variances[axis]), axes[:, axis] * _START_SPACING) for axis in (-1, -2, -3)
+        ]
         self.anchor_from_prior = invert(anchor.local_from_optical) @ prior.local_from_optical
 
-    def turned_starts(self, sigmas: float, at_least: int = 0) -> Iterator[Doubles]:
-        """The prediction, turned to either side about the axis along which it is least sure."""
-        covariance = self._prior.covariance
-        variances, axes = np.linalg.eigh(covariance[3:, 3:])
-        count = round(min(sigmas * math.sqrt(variances[-1]), 1.0) / _START_SPACING_RAD)
-        step = covariance[:, 3:] @ axes[:, -1] * (_START_SPACING_RAD / variances[-1])
-        for multiple in range(1, max(count, at_least) + 1):
-            yield perturbed(self.anchor_from_prior, multiple * step)
-            yield perturbed(self.anchor_from_prior, -multiple * step)
+    def around(self, sigmas: float, at_least: int = 0) -> Iterator[Fit]:
+        """Coarse fits from both sides of the prediction, along the directions in which it is least sure."""
+        for spacings, step in self._loosest:
+            for multiple in range(1, max(min(round(sigmas * spacings), _MOST_STARTS), at_least) + 1):
+                yield self.coarse(perturbed(self.anchor_from_prior, multiple * step))
+                yield self.coarse(perturbed(self.anchor_from_prior, -multiple * step))
+            at_least = 0
 
     def coarse(self, anchor_from_start: Doubles, iterations: int = _SCALES[-1].iterations) -> Fit:
         return self._descend(len(_SCALES) - 1, anchor_from_start, iterations)

@@ -14,6 +14,7 @@ _TEXTURE_BLUR_PX = 0.2
 """The rendered texture is softer than the camera's, so a residual is less sure where the gradient is steep."""
 _FLAT = 0.004
 """Texture that changes by less than this a pixel says nothing about the pose."""
+_FAINT_CONTRAST = 0.005
 _INLIER_SIGMAS = 3.0
 
 
@@ -45,10 +46,10 @@ class Agreement(NamedTuple):
     """Has a surface in both."""
     inliers: float
     """Has the same surface in both."""
-    textured: float
-    """Has the same surface, and texture on it."""
+    contrast: float
+    """How much texture the two have in common: 1 if every pixel had strong contrast."""
     correlation: float
-    """Of the two textures there."""
+    """Of the two textures, tending to 1 where neither rises above the noise."""
     misfit: float
     """The mean robust cost over the overlap."""
 
@@ -127,7 +128,7 @@ def linearise(
     pinhole, depth_m, normal, texture = anchor
     points, normals, textures, gradients, share = samples
     height, width = depth_m.shape
-    count = overlap = inliers = textured = 0
+    count = overlap = inliers = 0
     misfit = product = energy_anchor = energy_view = f32(0)
     for index in range(len(textures)):
         point = vector_at(points, index)
@@ -154,6 +155,9 @@ def linearise(
             misfit += f32(0.5)
             continue
         inliers += 1
+        seen = textures[index]
+        if seen == 0:
+            continue
 
         left, top = np.uint32(column), np.uint32(row)
         right, bottom = np.uint32(left + 1), np.uint32(top + 1)
@@ -167,23 +171,23 @@ def linearise(
         by_anchor, by_view = rotate(optical_from_anchor, gradient), vector_at(gradients, index)
         pixel_m = moved[2] / pinhole.fx
         steepness = f32(0.5) * (dot(by_anchor, by_anchor) + dot(by_view, by_view)) * pixel_m * pixel_m
-        if steepness < f32(_FLAT**2):
+        if (steepness < f32(_FLAT**2)) | (upper == 0):
             continue
-        expected, seen = upper + down * (lower - upper), textures[index]
+        expected = upper + down * (lower - upper)
         noise = np.sqrt(f32(_TEXTURE_NOISE**2) + f32(_TEXTURE_BLUR_PX**2) * steepness)
         misfit += _add_row(rows, np.uint32(count), point, by_anchor, by_view, expected - seen, noise)
         count += 1
-        textured += 1
         # Squashed, so that one bright edge cannot outvote the rest of the image.
         expected, seen = expected / (abs(expected) + f32(0.04)), seen / (abs(seen) + f32(0.04))
         product += expected * seen
         energy_anchor += expected * expected
         energy_view += seen * seen
-    correlation = product / np.sqrt(energy_anchor * energy_view + f32(1e-12))
+    faint = f32(_FAINT_CONTRAST) * f32(inliers + 1)
+    correlation = (product + faint) / (np.sqrt(energy_anchor * energy_view) + faint)
     return count, Agreement(
         f32(overlap) * share,
         f32(inliers) * share,
-        f32(textured) * share,
+        product * share,
         correlation,
         misfit / f32(max(overlap, 1)),
     )

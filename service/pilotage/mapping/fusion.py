@@ -168,7 +168,7 @@ def _multiply(voxels: Voxels, block: int, seen: _Seen) -> None:
         gain = measured / max(precision, f32(1))
         precisions[voxel] = np.int32(min(precision, f32(_MAX_PRECISION)))
         distances[voxel] = _towards(distances[voxel], distance_m * f32(1 / DISTANCE_UNIT_M), gain)
-        gains[voxel] = gain
+        gains[voxel] = gain if seen.texture[voxel] != 0 else f32(0)
     for voxel in range(VOXELS):
         textures[voxel] = _towards(textures[voxel], seen.texture[voxel] * f32(1 / TEXTURE_UNIT), gains[voxel])
     for channel in range(3):
