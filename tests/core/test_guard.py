@@ -57,7 +57,7 @@ def test_whatever_is_wished_the_robot_can_stop_in_free_space(wish, gap_m, speed_
         knots, _ = guard(
             Trajectory(np.array(wish, np.float32)), facing_edge(gap_m, speed_mps, yaw, edge), 0.5
         )
-    assert furthest_x(knots, yaw) <= gap_m + (0.015 if edge == "room" else 0.001)
+    assert furthest_x(knots, yaw) <= gap_m + 0.001
     assert (knots[:, 0] >= 0).all() and (abs(knots) <= np.float32([0.6, 0, 1.5, 0, 0])).all()
     assert (abs(np.diff(knots, axis=0)) <= np.array([0.1, 0, 0.4, 0, 0]) + 2e-4).all()
 

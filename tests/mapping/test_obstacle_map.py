@@ -1,5 +1,7 @@
 """The obstacle map, fed from known poses."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -10,6 +12,7 @@ from pilotage.mapping.grid import Grid, Table, sample
 from pilotage.mapping.layers import distances_to_points
 from pilotage.mapping.obstacles import ObstacleMap
 from pilotage.mapping.pinhole import Pinhole
+from pilotage.mapping.sight import Sight
 from pilotage.sim.robot import SimulatedRobot
 from pilotage.sim.standard import STANDARD_BODY as BODY
 from pilotage.sim.standard import STANDARD_CAMERA as CAMERA
@@ -23,11 +26,14 @@ def look():
     obstacles = ObstacleMap(BODY, blind_distance_m(CAMERA))
     pinhole = Pinhole(*np.float32([CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy]))
 
+    stamps = itertools.count(step=0.1)
+
     def look(scene, *pose, frames=5, alter=lambda depth: depth):
         robot, pose = SimulatedRobot(scene, Pose2(*pose)), Pose2(*pose)
         for _ in range(frames):
             depth_m = alter(robot.observe()[0] * np.float32(0.001))
-            layers = obstacles.update(depth_m, pinhole, pose.matrix() @ base_from_optical(CAMERA), pose, 0)
+            sight = Sight.of(next(stamps), depth_m, pinhole, pose.matrix() @ base_from_optical(CAMERA))
+            layers = obstacles.update(sight, pose, 0)
         return layers
 
     return look

@@ -12,8 +12,9 @@ from pilotage.motion import advance
 from pilotage.planning.margins import MARGIN_M, crowding
 
 _NOISY_MARGIN_M = 0.01
-_HEADWAY_S = 0.12
-_UNKNOWN_HEADWAY_S = 0.3
+_CRAWL_MPS = 0.12
+_HEADWAY_S = 0.15
+_UNKNOWN_HEADWAY_S = 0.35
 """Margins widen with speed: most beside unknown space, where an obstacle may begin at the very edge."""
 _CORRECTED_AFTER_STEPS = 3
 _MAX_START_SPREAD = (0.03, 0.03, 0.05)
@@ -111,6 +112,7 @@ def terminal_cost(problem: Driving, state: State) -> float:
 @element
 def violation(problem: Driving, state: State) -> float:
     room_m = sample(problem.room, state.pose.x, state.pose.y)
-    too_near_m = state.least_clearance_m + f32(_HEADWAY_S) * state.forward_mps - state.clearance_m
-    too_bold_m = state.least_room_m + f32(_UNKNOWN_HEADWAY_S) * state.forward_mps - room_m
+    haste_mps = max(state.forward_mps - f32(_CRAWL_MPS), f32(0))
+    too_near_m = state.least_clearance_m + f32(_HEADWAY_S) * haste_mps - state.clearance_m
+    too_bold_m = state.least_room_m + f32(_UNKNOWN_HEADWAY_S) * haste_mps - room_m
     return max(too_near_m, too_bold_m) - f32(1e-5)

@@ -20,8 +20,6 @@ class MapSnapshot:
     anchor: Anchor | None
     layers: Layers
     """In the local frame."""
-    stamp_s: float
-    """Of the last frame that went into the layers."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pilotage.controllers.interface import FORWARD, STEP_S, TURN, Situation, Tra
 from pilotage.controllers.limits import step_limits, within_limits
 from pilotage.geometry import Floats, Pose2
 from pilotage.jit import f32, kernel
-from pilotage.mapping.grid import CELL_M, Table, sample
+from pilotage.mapping.grid import Table, sample
 from pilotage.motion import advance
 from pilotage.planning.margins import GUARD_MARGIN_M
 from pilotage_protocol.plan import PLAN_LIFETIME_S
@@ -48,7 +48,7 @@ def _stops_safely(
 ) -> bool:
     # Inside a margin, any motion that gets no deeper is allowed; turning in place always is.
     least_clearance_m = min(f32(GUARD_MARGIN_M), sample(clearance, pose.x, pose.y)) - f32(1e-4)
-    least_room_m = min(f32(-CELL_M / 4), sample(room, pose.x, pose.y)) - f32(1e-4)
+    least_room_m = min(f32(0), sample(room, pose.x, pose.y)) - f32(1e-4)
     tick_s = f32(STEP_S / 5)
     speed_mps, time_s = knots[0, FORWARD], f32(0)
     while time_s < lifetime_s or speed_mps > 0:

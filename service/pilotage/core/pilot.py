@@ -53,7 +53,9 @@ class Pilot:
         if board.map is None or board.route is None:
             return _halt(belief, Reason.PLANNING if belief.aligned else Reason.TRACKING_LOST)
 
-        situation = situation_of(self._body, belief, board.map, board.route, board.decision, self._seed)
+        situation = situation_of(
+            self._body, belief, board.map.layers, board.route, board.decision, self._seed
+        )
         wish, reason = self._wish(situation, belief.frame.stamp_s)
         knots, slowed = guard(wish, situation, PLAN_LIFETIME_S - header.latency_s)
         if not board.map.layers.floor_seen:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pilotage.controllers.interface import Situation, Trajectory
-from pilotage.core.board import Decision, MapSnapshot
+from pilotage.core.board import Decision
 from pilotage.filtering.belief import Belief
 from pilotage.geometry import Pose2
 from pilotage.mapping.grid import Grid, Table
+from pilotage.mapping.layers import Layers
 from pilotage.motion import commanded_motion
 from pilotage.planning.margins import COMFORT_M, reach_m
 from pilotage.planning.route import Route
@@ -18,7 +19,7 @@ _MAX_MAP_AGE_S = 0.7
 
 
 def situation_of(
-    body: Body, belief: Belief, chart: MapSnapshot, route: Route, last: Decision | None, seed: int
+    body: Body, belief: Belief, layers: Layers, route: Route, last: Decision | None, seed: int
 ) -> Situation:
     header = belief.frame.header
     arrives_ns = header.stamp_ns + round(header.latency_s * 1e9)
@@ -45,20 +46,18 @@ def situation_of(
         slip=belief.slip,
         command=command,
         intention=intention,
-        speed_limit_mps=_speed_limit_mps(body, belief, chart),
-        clearance=Table(
-            chart.layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window
-        ),
-        room=Table(chart.layers.room(window).values - radius_m, window),
+        speed_limit_mps=_speed_limit_mps(body, belief, layers),
+        clearance=Table(layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window),
+        room=Table(layers.room(window).values - radius_m, window),
         route=route,
         seed=(seed, header.sequence),
     )
 
 
-def _speed_limit_mps(body: Body, belief: Belief, chart: MapSnapshot) -> float:
-    if not belief.aligned or belief.frame.stamp_s - chart.stamp_s > _MAX_MAP_AGE_S:
+def _speed_limit_mps(body: Body, belief: Belief, layers: Layers) -> float:
+    if not belief.aligned or belief.frame.stamp_s - layers.stamp_s > _MAX_MAP_AGE_S:
         return 0.0  # whatever is ahead now is not reaching the map
     creep_mps = min(max(CREEP_MPS, 1.5 * body.dead_band_mps), body.max_speed_mps)
-    if chart.layers.assuming:
+    if layers.assuming:
         return creep_mps
     return body.max_speed_mps if belief.tracking == "good" else max(body.max_speed_mps / 2, creep_mps)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pilotage.geometry import Floats, Pose2
 from pilotage.jit import element, f32, kernel
 from pilotage.mapping.grid import Grid, cell_of
+from pilotage.mapping.layers import Obstacles
 from pilotage.mapping.sight import (
     MIN_DEPTH_M,
     Sight,
@@ -40,7 +41,7 @@ _HIT = np.dtype(
         ("z", np.float32),
         ("nearest_m", np.float32),  # the shortest range from which it was seen
         ("strength", np.int32),  # how many frames must see through it to clear it
-        ("frame", np.int32),  # the last to hit it
+        ("seen_s", np.float64),
         ("silent_frames", np.int32),
         ("submap", np.int32),  # the one that it moves with
     ]
@@ -62,25 +63,20 @@ class HitMap:
         slices = min(math.ceil((body.height_m + _HEADROOM_M) / _SLICE_M), 16)
         self._hits: Hits = np.zeros((0, slices), _HIT)
         self._columns = 0
-        self._frame = 0
 
-    def update(self, sight: Sight, pose: Pose2, submap: int, grid: Grid) -> tuple[Floats, NDArray[np.bool_]]:
-        """Returns each occupied cell's point, and whether it is confirmed. `grid` only ever grows."""
+    def update(self, sight: Sight, pose: Pose2, submap: int, grid: Grid) -> Obstacles:
+        """`grid` only ever grows."""
         if grid != self._grid:
             self._column_of_cell, self._grid = grid.take(self._column_of_cell, self._grid, fill=-1), grid
         if len(self._hits) < self._columns + 20_000:
             spare = np.zeros((self._columns + 40_000, self._hits.shape[1]), _HIT)
             spare[: self._columns] = self._hits[: self._columns]
             self._hits = spare
-        self._frame += 1
         top_m = self._body.height_m + _HEADROOM_M
         robot = _Robot(f32(pose.x), f32(pose.y), f32(self._body.radius_m), f32(top_m))
-        self._columns = _add_hits(
-            self._hits, self._columns, self._column_of_cell, grid, sight, robot, self._frame, submap
-        )
-        points, confirmed = np.empty((self._columns, 2), np.float32), np.empty(self._columns, np.bool_)
-        count = _clear_and_collect(self._hits[: self._columns], sight, self._frame, points, confirmed)
-        return points[:count], confirmed[:count]
+        self._columns = _add_hits(self._hits, self._columns, self._column_of_cell, grid, sight, robot, submap)
+        found = Obstacles.at(np.empty((self._columns, 2), np.float32), sight.stamp_s)
+        return found.only(slice(_clear_and_collect(self._hits[: self._columns], sight, found)))
 
 
 @element
@@ -136,7 +132,6 @@ def _add_hits(
     grid: Grid,
     sight: Sight,
     robot: _Robot,
-    frame: int,
     submap: int,
 ) -> int:
     slices_per_m = f32(hits.shape[1] - 0.001) / robot.top_m
@@ -169,29 +164,27 @@ def _add_hits(
                 hit.y += f32(0.1) * (y - hit.y)
                 hit.z += f32(0.1) * (z - hit.z)
                 hit.nearest_m = min(hit.nearest_m, depth)
-            if hit.frame != frame:
-                hit.strength, hit.frame = min(hit.strength + 1, _MAX_STRENGTH), frame
+            if hit.seen_s != sight.stamp_s or hit.strength == 0:
+                hit.strength, hit.seen_s = min(hit.strength + 1, _MAX_STRENGTH), sight.stamp_s
                 hit.silent_frames = 0
     return columns
 
 
 @kernel
-def _clear_and_collect(
-    hits: Hits, sight: Sight, frame: int, points: Floats, confirmed: NDArray[np.bool_]
-) -> int:
+def _clear_and_collect(hits: Hits, sight: Sight, found: Obstacles) -> int:
     count = 0
     for column in range(hits.shape[0]):
-        x, y, total_weight, nearest_m = f32(0), f32(0), f32(0), f32(np.inf)
+        x, y, total_weight, nearest_m, seen_s = f32(0), f32(0), f32(0), f32(np.inf), -np.inf
         for level in range(hits.shape[1]):
             hit = hits[column, level]
-            if hit.strength > 0 and hit.frame != frame:
+            if hit.strength > 0 and hit.seen_s != sight.stamp_s:
                 _weaken_if_gone(hit, sight)
             if hit.strength > 0:
                 weight = f32(1) / (hit.nearest_m * hit.nearest_m)
                 x, y, total_weight = x + weight * hit.x, y + weight * hit.y, total_weight + weight
-                nearest_m = min(nearest_m, hit.nearest_m)
+                nearest_m, seen_s = min(nearest_m, hit.nearest_m), max(seen_s, hit.seen_s)
         if total_weight > 0:
-            points[count, 0], points[count, 1] = x / total_weight, y / total_weight
-            confirmed[count] = nearest_m < f32(_SURE_RANGE_M)
+            found.points[count, 0], found.points[count, 1] = x / total_weight, y / total_weight
+            found.confirmed[count], found.seen_s[count] = nearest_m < f32(_SURE_RANGE_M), seen_s
             count += 1
     return count

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pilotage.geometry import Floats
+from pilotage.geometry import Doubles, Floats
 from pilotage.jit import f32, kernel
 from pilotage.mapping.grid import CELL_M, Grid, Table, cell_of
 
@@ -16,16 +17,30 @@ Mask = NDArray[np.bool_]
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
+class Obstacles(NamedTuple):
+    points: Floats
+    """(n, 2): one for each cell that holds a hit within the robot's height, or the edge of a drop."""
+    confirmed: Mask
+    """Seen from near enough for its place to be sure."""
+    seen_s: Doubles
+
+    @staticmethod
+    def at(points: Floats, seen_s: float) -> "Obstacles":
+        return Obstacles(points, np.ones(len(points), np.bool_), np.full(len(points), seen_s))
+
+    def only(self, which: Mask | slice) -> "Obstacles":
+        return Obstacles(self.points[which], self.confirmed[which], self.seen_s[which])
+
+
 @dataclass(frozen=True)
 class Layers:
+    stamp_s: float
+    """Of the last frame that went in."""
     grid: Grid
     """Holds everything seen so far."""
     floor: Mask
     """Over `grid`: floor that was seen, stood on, or is assumed around the start."""
-    obstacles: Floats
-    """(n, 2): a point for each cell that holds a hit within the robot's height, or the edge of a drop."""
-    confirmed: Mask
-    """(n,): seen from near enough for its place to be sure."""
+    obstacles: Obstacles
     floor_seen: bool
     """Whether the camera has ever seen any floor."""
     assuming: bool
@@ -34,12 +49,12 @@ class Layers:
     @staticmethod
     def empty() -> "Layers":
         grid = Grid(0, 0, 1, 1)
-        nothing = np.empty((0, 2), np.float32)
-        return Layers(grid, np.zeros(grid.shape, np.bool_), nothing, np.empty(0, np.bool_), False, False)
+        nothing = Obstacles.at(np.empty((0, 2), np.float32), 0.0)
+        return Layers(-math.inf, grid, np.zeros(grid.shape, np.bool_), nothing, False, False)
 
     def clearance(self, grid: Grid, reach_m: float) -> Table:
         """The distance to the nearest obstacle, up to `reach_m`."""
-        return Table(distances_to_points(self.obstacles, grid, reach_m), grid)
+        return Table(distances_to_points(self.obstacles.points, grid, reach_m), grid)
 
     def known(self, grid: Grid) -> Mask:
         """Floor, obstacles and the cells that touch them, with holes of up to two cells bridged."""

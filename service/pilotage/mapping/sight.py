@@ -13,15 +13,18 @@ MIN_DEPTH_M = 0.2
 
 
 class Sight(NamedTuple):
+    stamp_s: float
     depth_m: Floats
     pinhole: Pinhole
     local_from_optical: Floats
     optical_from_local: Floats
 
     @staticmethod
-    def of(depth_m: Floats, pinhole: Pinhole, local_from_optical: Doubles) -> "Sight":
+    def of(stamp_s: float, depth_m: Floats, pinhole: Pinhole, local_from_optical: Doubles) -> "Sight":
         optical_from_local = invert(local_from_optical).astype(np.float32)
-        return Sight(depth_m, pinhole, local_from_optical.astype(np.float32), optical_from_local)
+        return Sight(
+            float(stamp_s), depth_m, pinhole, local_from_optical.astype(np.float32), optical_from_local
+        )
 
 
 @element

@@ -73,7 +73,7 @@ class Lookout:
         grid = Grid.around(pose.x, pose.y, 2 * self._blind_m + SURE_FLOOR_M)
         room = layers.room(grid).values - np.float32(self._radius_m)
         ahead = path[: round((self._blind_m if stalled else self._blind_m - self._radius_m) / CELL_M)]
-        least_m = MARGIN_M if stalled else min(-CELL_M / 2, float(grid.read(room, path[0])))
+        least_m = MARGIN_M if stalled else min(0.0, float(grid.read(room, path[0])))
         barred = ahead[grid.read(room, ahead) < least_m]
         if len(barred) == 0:
             return

@@ -21,13 +21,16 @@ _UNKNOWN_COST = 0.15
 _SUSPECT_COST = 4.0
 _BLIND_SHARE = 0.3
 _BEYOND_THE_MAP_M = 4.0
+_LATELY_S = 10.0
 
 
 def is_blocked(destination: Destination, layers: Layers, body: Body) -> bool:
-    """Whether obstacles leave the robot no place within tolerance."""
+    """Whether obstacles seen lately leave the robot no place within tolerance."""
+    obstacles = layers.obstacles
+    points = obstacles.points[obstacles.confirmed & (obstacles.seen_s > layers.stamp_s - _LATELY_S)]
     grid = Grid.around(destination.x, destination.y, destination.tolerance_m)
     needed_m = body.outer_radius_m + MARGIN_M
-    fits = distances_to_points(layers.obstacles[layers.confirmed], grid, needed_m + CELL_M) >= needed_m
+    fits = distances_to_points(points, grid, needed_m + CELL_M) >= needed_m
     return not (fits & (grid.distances_to(destination.x, destination.y) <= destination.tolerance_m)).any()
 
 
@@ -37,14 +40,20 @@ class Router:
         self._blind_m = blind_m
         self._destination_number = 0
         self._lookout: Lookout
+        self._began_s = self._trusted_since_s = -math.inf
 
     def update(self, now_s: float, pose: Pose2, layers: Layers, destination: Destination) -> Route:
         if destination.number != self._destination_number:
             self._destination_number = destination.number
             self._lookout = Lookout(self._body, self._blind_m, now_s, pose)
+            self._began_s, self._trusted_since_s = now_s, -math.inf
         self._lookout.review(now_s, pose, layers)
         if self._lookout.look is None:
             route = self._route(pose, layers, destination)
+            if len(route.path) == 0 and self._trusted_since_s < self._began_s:
+                # A door may have opened since: before giving up, go and see what earlier drives found.
+                self._trusted_since_s = self._began_s
+                route = self._route(pose, layers, destination)
             self._lookout.consider(now_s, pose, layers, route.path)
         if (look := self._lookout.look) is None:
             return route
@@ -74,10 +83,12 @@ class Router:
         """For each cell, the cost of a metre driven there."""
         radius_m = self._body.outer_radius_m
         # From afar a doorway can look shut, so such hits cost extra but bar nothing.
-        sure = layers.confirmed | (np.hypot(*(layers.obstacles - pose[:2]).T) < reach_m(self._body))
-        barriers = np.vstack([layers.obstacles[sure], self._lookout.unseeable])
+        points, confirmed, seen_s = layers.obstacles
+        sure = confirmed | (np.hypot(*(points - pose[:2]).T) < reach_m(self._body))
+        sure &= seen_s >= self._trusted_since_s
+        barriers = np.vstack([points[sure], self._lookout.unseeable])
         clearance = distances_to_points(barriers, grid, radius_m + COMFORT_M) - np.float32(radius_m)
-        suspect = distances_to_points(layers.obstacles[~sure], grid, radius_m + CELL_M) < radius_m
+        suspect = distances_to_points(points[~sure], grid, radius_m + CELL_M) < radius_m
         known = layers.known(grid)
         costs = (
             1 + crowding(clearance) + np.float32(_SUSPECT_COST) * suspect + np.float32(_UNKNOWN_COST) * ~known
@@ -106,7 +117,7 @@ def _extent(
     column, row, columns, rows = cv2.boundingRect(layers.floor.view(np.uint8))
     corner = np.array([layers.grid.first_column + column, layers.grid.first_row + row])
     points = np.vstack(
-        [layers.obstacles, corner * CELL_M, np.add(corner, (columns, rows)) * CELL_M, pose[:2]]
+        [layers.obstacles.points, corner * CELL_M, np.add(corner, (columns, rows)) * CELL_M, pose[:2]]
     )
     low, high = points.min(axis=0), points.max(axis=0)
     wanted = np.array([destination.x, destination.y])
