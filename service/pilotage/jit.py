@@ -26,8 +26,11 @@ _PACKAGE = Path(__file__).parent
 
 
 def element(function: Function) -> Function:
-    """Marks the work for one voxel, ray or step. Kernels inline it; Python calls it uncompiled."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    """Marks the work for one voxel, ray or step. Kernels inline it; Python calls it uncompiled.
+
+    It cannot allocate arrays: counting references to them would cost a third of some loops.
+    """
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -85,7 +85,7 @@ class Router:
         # From afar a doorway can look shut, so such hits cost extra but bar nothing.
         points, confirmed, seen_s = layers.obstacles
         sure = confirmed | (np.hypot(*(points - pose[:2]).T) < reach_m(self._body))
-        sure &= seen_s >= self._trusted_since_s
+        sure &= seen_s > self._trusted_since_s
         barriers = np.vstack([points[sure], self._lookout.unseeable])
         clearance = distances_to_points(barriers, grid, radius_m + COMFORT_M) - np.float32(radius_m)
         suspect = distances_to_points(points[~sure], grid, radius_m + CELL_M) < radius_m
