@@ -41,8 +41,11 @@ class Alignment(NamedTuple):
     """The share of the image in which the anchor has a surface, right or wrong, at the predicted pose."""
 
 
-def align(view: View, anchor: Anchor, prior: PoseGaussian) -> Alignment:
-    """Descends from the prediction. In doubt it searches further, and at last does without texture."""
+def align(view: View, anchor: Anchor, prior: PoseGaussian, wary: bool = False) -> Alignment:
+    """Descends from the prediction. In doubt it searches further, and at last does without texture.
+
+    `wary` believes only a convincing fit, for a prior too wide to rule much out.
+    """
     samples = [sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)]
     search = _Search(samples, anchor, prior)
     predicted = search.coarse(search.anchor_from_prior)
@@ -54,7 +57,8 @@ def align(view: View, anchor: Anchor, prior: PoseGaussian) -> Alignment:
             anchor_from_fused = invert(anchor.local_from_optical) @ anchor.local_from_fused
             rivals.append(search.coarse(anchor_from_fused @ fused_from_optical, iterations=1))
         best = min([best, *map(search.refine, rivals)], key=search.cost)
-    if _unmistakable(best.agreement) or (_plausible(best.agreement) and search.surprise(best) < _GATE):
+    fits = _convincing if wary else _plausible
+    if _unmistakable(best.agreement) or (fits(best.agreement) and search.surprise(best) < _GATE):
         return Alignment(search.posterior(best), predicted.agreement.overlap)
 
     # Texture that matches nowhere may be a change of light, or noise. Shape alone must then fit well.
@@ -82,7 +86,7 @@ def _unmistakable(agreement: Agreement) -> bool:
 class _Search:
     def __init__(self, samples: list[Samples], anchor: Anchor, prior: PoseGaussian) -> None:
         self._samples, self._anchor = samples, anchor
-        self._information = np.linalg.inv(prior.covariance)
+        self._information = prior.information()
         variances, axes = np.linalg.eigh(prior.covariance / np.outer(_START_SPACING, _START_SPACING))
         self._loosest = [
             (math.sqrt(variances[axis]), axes[:, axis] * _START_SPACING) for axis in (-1, -2, -3)

@@ -15,12 +15,11 @@ from pilotage.mapping.anchor import Anchor
 from pilotage.mapping.view import View, Viewer
 from pilotage_protocol.hardware import Body, Camera
 
-_GOOD_M, _GOOD_RAD = 0.1, 0.06
+_GOOD_M, _GOOD_RAD = 0.1, 0.1
 _LOST_M, _LOST_RAD = 0.3, 0.35
 """Standard deviations of the pose up to which tracking is good, and beyond which it is lost."""
 _DOUBT_M, _DOUBT_RAD = 0.08, 0.12
 """Added for each second in which the view contradicts the map: the prior may be what is wrong."""
-_LONGEST_STEP_S = 5.0
 _ORIGIN = Pose2()
 
 
@@ -68,18 +67,24 @@ class Filter:
             return prior, False, False
         if anchor is None:
             return prior, False, True
-        posterior, overlap = align(view, anchor, prior)
+        lost = _tracking(prior, aligned=False) == "lost"
+        posterior, overlap = align(view, anchor, prior, wary=lost)
         if posterior is not None:
-            return posterior, True, True
+            # A blank wall fits anywhere along it: that is no place to fuse it.
+            return (
+                (prior, False, False)
+                if _tracking(posterior, aligned=True) == "lost"
+                else (posterior, True, True)
+            )
         if overlap < 0.25 * surface:
             # The map has been searched and has nothing here to agree or disagree with: it may start afresh.
-            return prior, False, anchor.wide and _tracking(prior, False) != "lost"
-        doubt = np.diag(np.repeat([_DOUBT_M, _DOUBT_RAD], 3) ** 2 * duration_s)
+            return prior, False, anchor.wide and not lost
+        doubt = np.diag(np.repeat([_DOUBT_M, _DOUBT_RAD], 3) ** 2 * min(duration_s, 1))
         return prior._replace(covariance=prior.covariance + doubt), False, False
 
     def _elapsed_s(self, stamp_ns: int) -> float:
-        """Since the last frame. Where the robot's clock jumped, the frame is taken to have come on time."""
-        if self._stamp_ns is not None and 0 <= stamp_ns - self._stamp_ns < _LONGEST_STEP_S * 1e9:
+        """Since the last frame. Where the robot's clock went back, the frame is taken to be on time."""
+        if self._stamp_ns is not None and stamp_ns >= self._stamp_ns:
             self._duration_s = (stamp_ns - self._stamp_ns) * 1e-9
         self._stamp_ns = stamp_ns
         return self._duration_s

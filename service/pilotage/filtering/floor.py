@@ -19,7 +19,7 @@ _SLACKS_RAD = (0.04, 0.02, 0.01, 0.005, 0.0, 0.0)
 
 def level_on_floor(view: View, prior: PoseGaussian) -> PoseGaussian | None:
     """The prior, given that the floor in view is the plane z = 0; None where too little floor is seen."""
-    information = np.linalg.inv(prior.covariance)
+    information = prior.information()
     local_from_optical, hessian, share = _fit_floor(
         sample(view.levels[1], 5), prior.local_from_optical, information
     )
@@ -33,7 +33,7 @@ def level_on_floor(view: View, prior: PoseGaussian) -> PoseGaussian | None:
 def _fit_floor(
     samples: Samples, local_from_prior: Doubles, information: Doubles
 ) -> tuple[Doubles, Doubles, float]:
-    """Gauss-Newton on the heights of level points, in a band that narrows. Also gives their share of the image."""
+    """Gauss-Newton on the heights of level points, in a narrowing band; and their share of the image."""
     points, normals = samples.point, samples.normal
     rows = np.empty((7, len(samples.texture)), np.float32)
     pose, hessian, count = local_from_prior, np.zeros((7, 7)), 0

@@ -32,7 +32,9 @@ class HandHeld:
         self._rates *= math.exp(-duration_s / _MOMENTUM_S)
         step = self._rates * min(duration_s, _MOMENTUM_S)
         carry = adjoint(invert(perturbed(np.eye(4), step)))
-        noise = np.diag(np.repeat([_SURPRISE_MPS * duration_s, _SURPRISE_RADPS * duration_s], 3) ** 2)
+        noise = np.diag(
+            np.repeat([_SURPRISE_MPS, _SURPRISE_RADPS], 3) ** 2 * min(duration_s, _MOMENTUM_S) ** 2
+        )
         return PoseGaussian(
             perturbed(self._state.local_from_optical, step), carry @ self._state.covariance @ carry.T + noise
         )

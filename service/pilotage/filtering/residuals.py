@@ -1,6 +1,7 @@
 """Point-to-plane and photometric residuals of a view against an anchor, with their Jacobians."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from pilotage.mapping.pyramid import Level, depth_noise_m, normal_at
 
 _TEXTURE_NOISE = 0.012
 _TEXTURE_BLUR_PX = 0.2
-"""The rendered texture is softer than the camera's, so a residual is less sure where the gradient is steep."""
+"""Rendered texture is softer than the camera's, so a residual is less sure where the gradient is steep."""
 _FLAT = 0.004
 """Texture that changes by less than this a pixel says nothing about the pose."""
 _FAINT_CONTRAST = 0.005
+"""Contrast this weak may be noise, and cannot contradict a pose."""
 _INLIER_SIGMAS = 3.0
+
+_index = cast(Callable[[float], int], np.uint32)
+"""Unsigned, so that indexing skips the test for a negative."""
 
 
 class Samples(NamedTuple):
@@ -101,7 +106,7 @@ def sample(level: Level, stride: int) -> Samples:
 def _add_row(
     rows: Rows, index: int, point: Vector, by_anchor: Vector, by_view: Vector, residual: float, noise: float
 ) -> float:
-    """Weighs a residual that grows along a direction by Geman and McClure's rule; returns its cost, 0 to 1."""
+    """Adds a residual that grows along a direction, with a Geman-McClure weight. Returns its cost."""
     scale = f32(_INLIER_SIGMAS) * noise
     closeness = scale * scale / (scale * scale + residual * residual)
     weight = closeness / noise
@@ -136,7 +141,7 @@ def linearise(
         column, row = project(pinhole, moved)
         if not ((column >= 0) & (column < f32(width - 1)) & (row >= 0) & (row < f32(height - 1))):
             continue
-        u, v = np.uint32(column + f32(0.5)), np.uint32(row + f32(0.5))
+        u, v = _index(column + f32(0.5)), _index(row + f32(0.5))
         surface_m = depth_m[v, u]
         if surface_m == 0:
             continue
@@ -149,7 +154,7 @@ def linearise(
         if apart | (dot(by_anchor, by_view) < f32(0.5)):
             misfit += f32(1)
             continue
-        misfit += _add_row(rows, np.uint32(count), point, by_anchor, by_view, gap_m, noise_m)
+        misfit += _add_row(rows, _index(count), point, by_anchor, by_view, gap_m, noise_m)
         count += 1
         if abs(gap_m) > f32(_INLIER_SIGMAS) * noise_m:
             misfit += f32(0.5)
@@ -159,8 +164,8 @@ def linearise(
         if seen == 0:
             continue
 
-        left, top = np.uint32(column), np.uint32(row)
-        right, bottom = np.uint32(left + 1), np.uint32(top + 1)
+        left, top = _index(column), _index(row)
+        right, bottom = _index(left + 1), _index(top + 1)
         if min(depth_m[top, left], depth_m[top, right], depth_m[bottom, left], depth_m[bottom, right]) == 0:
             continue
         across, down = column - f32(left), row - f32(top)
@@ -175,7 +180,7 @@ def linearise(
             continue
         expected = upper + down * (lower - upper)
         noise = np.sqrt(f32(_TEXTURE_NOISE**2) + f32(_TEXTURE_BLUR_PX**2) * steepness)
-        misfit += _add_row(rows, np.uint32(count), point, by_anchor, by_view, expected - seen, noise)
+        misfit += _add_row(rows, _index(count), point, by_anchor, by_view, expected - seen, noise)
         count += 1
         # Squashed, so that one bright edge cannot outvote the rest of the image.
         expected, seen = expected / (abs(expected) + f32(0.04)), seen / (abs(seen) + f32(0.04))

@@ -1,4 +1,4 @@
-"""Gaussians over camera poses. A perturbation is a translation and a rotation vector in the camera's frame."""
+"""Gaussians over camera poses. A perturbation is a translation and a rotation vector, in optical axes."""
 
 import math
 from typing import NamedTuple
@@ -13,6 +13,9 @@ class PoseGaussian(NamedTuple):
     local_from_optical: Doubles
     covariance: Doubles
     """6x6, of the perturbation."""
+
+    def information(self) -> Doubles:
+        return np.asarray(np.linalg.inv(self.covariance), np.float64)
 
 
 @kernel

@@ -75,7 +75,7 @@ class Blocks:
     def _grow(self) -> None:
         capacity = self.count + max(128, self.count // 4)
         self.cells = _extended(self.cells, capacity)
-        self.voxels = Voxels(*(_extended(array, capacity) for array in self.voxels))
+        self.voxels = Voxels._make(_extended(array, capacity) for array in self.voxels)
         self._table = np.full(1 << (2 * capacity).bit_length(), -1, np.int32)
         _index(self._table, self.cells[: self.count])
 
@@ -169,7 +169,7 @@ def _depths_in_view(
 def footprint(
     pinhole: Pinhole, optical_from_grid: Floats, centre: Vector, height: int, width: int
 ) -> tuple[int, int, int, int]:
-    """First and past-the-last row, then column, of the pixels that may see a block with this optical centre."""
+    """Top, bottom, left and right of the pixels that may see a block with this centre, as slice ends."""
     top, bottom, left, right = f32(np.inf), f32(-np.inf), f32(np.inf), f32(-np.inf)
     for corner in range(8):
         offset = _half_side(corner & 1), _half_side(corner & 2), _half_side(corner & 4)

@@ -48,7 +48,7 @@ class _Seen(NamedTuple):
 
 @kernel
 def surface_points(level: Level) -> Floats:
-    """(n, 3) points in the optical frame, dense enough to touch the blocks that the surface passes through."""
+    """(n, 3) points in the optical frame, dense enough to touch the blocks that the surface is in."""
     height, width = level.depth_m.shape
     points = np.empty((height * width, 3), np.float32)
     count = 0

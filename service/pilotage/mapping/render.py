@@ -29,7 +29,7 @@ _ROW, _LAYER = SIDE, SIDE * SIDE
 
 
 class Canvas(NamedTuple):
-    """Images that blocks are drawn into. Each ray is followed between two depths; the nearest surface wins."""
+    """Images to draw blocks into. Each ray is followed between two depths; the nearest surface wins."""
 
     pinhole: Pinhole
     near_m: Floats
@@ -61,7 +61,7 @@ class Canvas(NamedTuple):
 def _locate(place: Vector) -> tuple[int, Vector]:
     """The first of the eight voxels around a place in a block, and how far past it the place is."""
     x, y, z = place
-    i, j, k = min(np.int32(x), _LAST - 1), min(np.int32(y), _LAST - 1), min(np.int32(z), _LAST - 1)
+    i, j, k = min(int(x), _LAST - 1), min(int(y), _LAST - 1), min(int(z), _LAST - 1)
     return i + _ROW * j + _LAYER * k, (x - f32(i), y - f32(j), z - f32(k))
 
 

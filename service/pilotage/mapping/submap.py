@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotage.geometry import Doubles, Floats, invert
 from pilotage.mapping.blocks import BLOCK_M, Blocks
@@ -18,7 +19,7 @@ class Keyframe:
     submap_from_optical: Doubles
     pinhole: Pinhole
     """Of the depth. The picture covers the same field with up to twice the pixels a side."""
-    depth_mm: np.typing.NDArray[np.uint16]
+    depth_mm: NDArray[np.uint16]
     picture_jpeg: bytes | None
 
     @staticmethod
@@ -34,7 +35,7 @@ class Keyframe:
 
 
 class Submap:
-    """Voxels and keyframes held relative to its first keyframe: setting `local_from_submap` moves them all."""
+    """Voxels and keyframes, relative to the first keyframe: setting `local_from_submap` moves them all."""
 
     def __init__(self, local_from_submap: Doubles) -> None:
         self.local_from_submap = local_from_submap

@@ -11,9 +11,9 @@ from scipy.spatial.transform import Rotation
 from pilotage.frame import Frame
 from pilotage.geometry import Floats
 from pilotage.jit import f32, kernel
-from pilotage.mapping.pinhole import Pinhole, project, transform, unproject
+from pilotage.mapping.pinhole import Pinhole
 from pilotage.mapping.pyramid import Pyramid, bin_depth, build_pyramid
-from pilotage_protocol.hardware import Camera, Lens
+from pilotage_protocol.hardware import Camera, ColourLens, Lens
 
 Bytes = NDArray[np.uint8]
 
@@ -47,10 +47,7 @@ class Viewer:
         self._depth_scale_m = f32(camera.depth_scale_m)
         self._depth = _Resampling(camera)
         self._colour = _Resampling(camera.colour) if camera.colour else self._depth
-        self._colour_from_depth = None
-        if camera.colour:
-            rotation = Rotation.from_rotvec(camera.colour.rotation_rad).as_matrix()
-            self._colour_from_depth = np.c_[rotation, camera.colour.translation_m].astype(np.float32)
+        self._parallax = _Parallax(self._depth, self._colour, camera.colour) if camera.colour else None
         self._binning = 2 if math.prod(self._depth.size) > 2 * _WORKING_PIXELS else 1
 
     def view(self, frame: Frame) -> View:
@@ -71,11 +68,11 @@ class Viewer:
     def _register(self, colour: Bytes, depth_m: Floats) -> tuple[Bytes, Bytes | None]:
         """The colour of each depth pixel, and a mask of those that have one, unless all do."""
         coloured = self._colour.inside
-        if self._colour_from_depth is None:
+        if self._parallax is None:
             return colour, coloured
         if coloured is None:
             coloured = np.full(colour.shape[:2], 255, np.uint8)
-        places = _colour_places(depth_m, self._depth.pinhole, self._colour_from_depth, self._colour.pinhole)
+        places = self._parallax.places(depth_m)
         return (
             np.asarray(cv2.remap(colour, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)),
             np.asarray(cv2.remap(coloured, *places, cv2.INTER_NEAREST)),
@@ -117,6 +114,23 @@ class _Resampling:
         )
 
 
+class _Parallax:
+    """Where the pixels of the depth camera fall in a separate colour camera."""
+
+    def __init__(self, depth: _Resampling, colour: _Resampling, lens: ColourLens) -> None:
+        rotation = Rotation.from_rotvec(lens.rotation_rad).as_matrix()
+        homography = colour.pinhole.matrix() @ rotation @ np.linalg.inv(depth.pinhole.matrix())
+        rows, columns = np.indices(depth.size[::-1])
+        self._per_m = np.tensordot(homography, [columns, rows, np.ones_like(rows)], 1).astype(np.float32)
+        self._offset = (colour.pinhole.matrix() @ lens.translation_m).astype(np.float32).reshape(3, 1, 1)
+
+    def places(self, depth_m: Floats) -> tuple[Floats, Floats]:
+        """Columns and rows. A pixel without depth is taken to be at a middling distance."""
+        x, y, z = self._per_m * np.where(depth_m > 0, depth_m, np.float32(2)) + self._offset
+        z = np.maximum(z, np.float32(1e-6))
+        return x / z, y / z
+
+
 def _shrink(image: Bytes, factor: int) -> Bytes:
     height, width = image.shape[0] // factor, image.shape[1] // factor
     whole_bins = image[: height * factor, : width * factor]
@@ -139,19 +153,3 @@ def _to_metres(depth: NDArray[np.uint16], scale_m: float) -> Floats:
             reading = depth[row, column]
             depth_m[row, column] = f32(reading) * scale_m if reading != 65535 else f32(0)
     return depth_m
-
-
-@kernel
-def _colour_places(
-    depth_m: Floats, depth_pinhole: Pinhole, colour_from_depth: Floats, colour_pinhole: Pinhole
-) -> tuple[Floats, Floats]:
-    """Column and row in the colour image of each depth pixel. A hole is placed as far as its left neighbour."""
-    columns, rows = np.empty(depth_m.shape, np.float32), np.empty(depth_m.shape, np.float32)
-    for row in range(depth_m.shape[0]):
-        latest_m = f32(2)
-        for column in range(depth_m.shape[1]):
-            if depth_m[row, column] > 0:
-                latest_m = depth_m[row, column]
-            point = transform(colour_from_depth, unproject(depth_pinhole, column, row, latest_m))
-            columns[row, column], rows[row, column] = project(colour_pinhole, point)
-    return columns, rows
