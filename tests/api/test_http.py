@@ -18,9 +18,7 @@ from tests.support.waiting import wait_for
 @pytest.fixture
 def robot(peer, service):
     """The path of a parked robot that has seen the room, and whose heartbeats go on by themselves."""
-    for _ in range(3):
-        peer.frame()
-        peer.expect(Plan)
+    wait_for(lambda: peer.frame() and service.get(peer.name)["rates_hz"]["map"] > 1)
     done = threading.Event()
 
     def beat():

@@ -36,7 +36,7 @@ def map_png(board: Board, body: Body, goal: Goal | None) -> bytes:
     pose = board.pose or map_from_local
     layers = board.map.layers if board.map else None
     floor = _moved(map_from_local, _floor_cells(layers) if layers else ())
-    obstacles = _moved(map_from_local, layers.obstacles if layers else ())
+    obstacles = _moved(map_from_local, layers.obstacles.points if layers else ())
     route = _moved(map_from_local, board.route.path if board.route and board.target else ())
     places = [pose[:2], (goal.x, goal.y) if goal else pose[:2]]
 

@@ -57,6 +57,7 @@ async def serving(settings: Settings, journal: Journal = lambda name, entry: Non
             logger.info("HTTP on %s, robots on %s", service.url, service.stream_address)
             await warm_up(settings.controller)
             # What start-up made lives for ever; a full collection that walked it would stall several frames.
+            gc.collect()
             gc.freeze()
             fleet.ready = True
             logger.info("ready")

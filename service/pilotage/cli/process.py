@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from types import FrameType
 from typing import Any
 
 _SWITCH_INTERVAL_S = 0.0005
@@ -23,10 +24,10 @@ def reserve_cores() -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
 
 
-def on_termination(act: Callable[[], object]) -> None:
+def on_termination(handler: Callable[[int, FrameType | None], object]) -> None:
     for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda number, frame: act())
+            signal.signal(getattr(signal, name), handler)
 
 
 def run_until_terminated(job: Coroutine[Any, Any, None]) -> None:
@@ -35,7 +36,10 @@ def run_until_terminated(job: Coroutine[Any, Any, None]) -> None:
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner, suppress(asyncio.CancelledError):
         loop = runner.get_loop()
         task = loop.create_task(job)
-        on_termination(
-            lambda: task.done() or loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
-        )
+
+        def cancel_once(number: int, frame: FrameType | None) -> None:
+            if not task.done():
+                loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
+
+        on_termination(cancel_once)
         loop.run_until_complete(task)

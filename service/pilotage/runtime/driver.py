@@ -20,9 +20,6 @@ from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import RobotStatus
 from pilotage_protocol.wire import ProtocolError
 
-# Of stages that fall due together, control starts first: the wheels are waiting for it.
-_BY_URGENCY: tuple[Stage, ...] = ("control", "filter", "map", "route")
-
 
 class Driver:
     """Everything here but `Navigator.run` and decoding happens on the event loop, so nothing needs a lock."""
@@ -38,8 +35,9 @@ class Driver:
         self._latency = LatencyMeter()
         self._bad_frames = Throttle()
         self._failures = Throttle(logging.ERROR)
-        self._wakes = {stage: asyncio.Event() for stage in _BY_URGENCY}
-        self._loops = [asyncio.create_task(self._loop(stage)) for stage in _BY_URGENCY]
+        self._running: set[Stage] = set()
+        self._wakes = {stage: asyncio.Event() for stage in STAGES}
+        self._loops = [asyncio.create_task(self._loop(stage)) for stage in STAGES]
 
     def offer(self, frame: EncodedFrame) -> None:
         self._rates["frames"].count(frame.received_s)
@@ -109,22 +107,27 @@ class Driver:
 
     async def _step(self, stage: Stage, worker: ThreadPoolExecutor) -> None:
         step = self.navigator.begin(stage, now_s())
-        snapshot = await asyncio.wrap_future(worker.submit(self.navigator.run, step))
+        self._running.add(stage)
+        try:
+            snapshot = await asyncio.wrap_future(worker.submit(self.navigator.run, step))
+        finally:
+            self._running.remove(stage)
         self.navigator.finish(step, snapshot, now_s())
-        self._follow()
+        # The wheels are waiting for control, so the map does not compete with it, unless control is behind.
+        self._follow(("control",) if stage == "filter" and "control" not in self._running else STAGES)
         self._rates[stage].count(now_s())
         if stage == "control" and step.board.belief:
             self._latency.add(now_s() - step.board.belief.frame.received_s)
 
-    def _follow(self) -> None:
-        """After any change to the board."""
+    def _follow(self, stages: tuple[Stage, ...] = STAGES) -> None:
+        """After any change to the board: sends a new plan, and wakes those of the stages that are due."""
         navigator, now = self.navigator, now_s()
         if (decision := navigator.board.decision) and decision is not self._sent:
             self._sent = decision
             self._send(decision.plan)
-        for stage, wake in self._wakes.items():
+        for stage in stages:
             if navigator.due(stage, now):
-                wake.set()
+                self._wakes[stage].set()
         self._chronicle.note_changes(now)
 
     def _refuse(self, error: ProtocolError) -> None:

@@ -16,12 +16,17 @@ from pilotage.runtime.clock import now_s
 from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import logger
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
+from pilotage_protocol.hardware import ColourLens, Lens
 from pilotage_protocol.images import encode_colour, encode_depth
 from pilotage_protocol.messages import FrameHeader
 from pilotage_protocol.schemas import GoalRequest
 
 PROGRESS_S = 3.0
 _FRAME_S = 0.25
+# A colour lens of its own adds the kernel that registers colour to depth.
+_CAMERA = STANDARD_CAMERA.model_copy(
+    update={"colour": ColourLens(**STANDARD_CAMERA.model_dump(include=set(Lens.model_fields)))}
+)
 _ROOM_CORNERS_M = np.array([[-3.0, -1.5, 0.0], [3.0, 1.5, 2.5]])
 
 
@@ -42,19 +47,22 @@ async def warm_up(controller: str) -> None:
     outcome.set_running_or_notify_cancel()
     threading.Thread(target=work, name="warm-up", daemon=True).start()
     done, started_s = asyncio.wrap_future(outcome), now_s()
-    while not (await asyncio.wait([done], timeout=PROGRESS_S))[0]:
-        progress = f"{begun[-1]} stage, {STAGES.index(begun[-1]) + 1} of {len(STAGES)}"
-        logger.info("compiling kernels (first start only): %s, %.0f s", progress, now_s() - started_s)
-    done.result()
+    try:
+        while not (await asyncio.wait([done], timeout=PROGRESS_S))[0]:
+            progress = f"{begun[-1]} stage, {STAGES.index(begun[-1]) + 1} of {len(STAGES)}"
+            logger.info("compiling kernels (first start only): %s, %.0f s", progress, now_s() - started_s)
+        done.result()
+    finally:
+        done.cancel()
 
 
 def _rehearse(controller: str) -> Iterator[Stage]:
     """Yields each stage as it is about to run."""
-    navigator = Navigator(Setup(STANDARD_BODY, STANDARD_CAMERA, controller=controller))
+    navigator = Navigator(Setup(STANDARD_BODY, _CAMERA, controller=controller))
     for index, frame in enumerate(_frames()):
         time_s = frame.received_s
         navigator.receive(frame)
-        if index == 1:
+        if index == 0:
             navigator.order(time_s, Submit(GoalRequest(x=2.0, y=0.0), "rehearsal"))
         for stage in STAGES:
             if navigator.due(stage, time_s):
@@ -66,16 +74,16 @@ def _rehearse(controller: str) -> Iterator[Stage]:
 def _frames() -> Iterator[Frame]:
     """They pass through the codecs, so that kernels meet arrays of the very types that they will be given."""
     depth, colour = _room()
-    blind = encode_depth(np.zeros((STANDARD_CAMERA.height, STANDARD_CAMERA.width), np.uint16))
+    blind = encode_depth(np.zeros((_CAMERA.height, _CAMERA.width), np.uint16))
     images = [(depth, colour)] * 4 + [(depth, b""), (blind, colour), (depth, colour)]
     for index, parts in enumerate(images):
         header = FrameHeader(sequence=index, stamp_ns=round((index + 1) * _FRAME_S * 1e9))
-        yield EncodedFrame(header, *parts, index * _FRAME_S).decode(STANDARD_CAMERA)
+        yield EncodedFrame(header, *parts, index * _FRAME_S).decode(_CAMERA)
 
 
 def _room() -> tuple[bytes, bytes]:
     """Encoded depth and colour from the middle of an empty room with patterned walls."""
-    camera, mount = STANDARD_CAMERA, base_from_optical(STANDARD_CAMERA)
+    camera, mount = _CAMERA, base_from_optical(_CAMERA)
     row, column = np.indices((camera.height, camera.width))
     rays = np.dstack([(column - camera.cx) / camera.fx, (row - camera.cy) / camera.fy, np.ones(row.shape)])
     rays, eye = rays @ mount[:3, :3].T, mount[:3, 3]

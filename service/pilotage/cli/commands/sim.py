@@ -2,7 +2,9 @@
 
 import argparse
 import logging
+import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from pilotage.cli.console import Subparsers
@@ -46,7 +48,8 @@ def run(options: argparse.Namespace) -> None:
         f"{options.name} starts at ({robot.pose.x:g}, {robot.pose.y:g}) in {scene.name}{hint}",
         file=sys.stderr,
     )
-    on_termination(live.stop)
-    live.run()
+    on_termination(signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        live.run()
     x, y, _ = robot.pose
     print(f"{options.name} ended at ({x:.2f}, {y:.2f}) after {robot.contacts} collisions", file=sys.stderr)
