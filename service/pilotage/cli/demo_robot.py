@@ -13,7 +13,7 @@ from contextlib import suppress
 from pilotage_protocol.errors import PilotageError
 
 NAME = "sim"
-HOUSE_SEED = 0
+HOUSE_SEED = 1
 _EXIT_S = 5.0
 
 
