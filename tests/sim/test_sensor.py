@@ -130,3 +130,15 @@ def test_zones():
 def test_refuses_a_lens_that_it_would_not_model():
     with pytest.raises(PilotageError, match="distortion"):
         SimulatedRobot(scene_of(), (0, 0, 0), camera=LEVEL.model_copy(update={"distortion": (0.1, 0, 0, 0)}))
+
+
+def test_a_reflective_wall_shows_the_room_in_colour_and_itself_in_depth():
+    post = {"size": (0.2, 0.4, 2), "colour": (1, 0, 0), "texture": "plain"}
+    hidden = Shape(centre=(3, 0, 1), size=(0.2, 5, 2), colour=(0, 0, 1))
+    mirrored = scene_of(wall(1, texture="reflective"), hidden, Shape(centre=(-1, 0.8, 1), **post))
+    depth, colour = SimulatedRobot(mirrored, (0, 0, 0), camera=LEVEL).observe()
+    direct = SimulatedRobot(scene_of(Shape(centre=(3, 0.8, 1), **post)), (0, 0, 0), camera=LEVEL).observe()[1]
+    is_red, should_be = (image[..., 1] < 30 for image in (colour, direct))
+    assert should_be.sum() > 1000
+    assert np.sum(is_red != should_be) < 10
+    assert depth[is_red].mean() == pytest.approx(1000, abs=2)

@@ -42,12 +42,15 @@ class Shape(Model):
     """Full extents along the shape's own axes."""
     yaw: float = 0.0
     colour: Colour = (0.7, 0.7, 0.7)
-    texture: Texture = "pattern"
+    texture: Texture | Literal["reflective"] = "pattern"
+    """A reflective box mirrors the room in its broad sides. Depth still reads its surface."""
 
     @model_validator(mode="after")
-    def _cylinders_are_round(self) -> Self:
+    def _cylinders_are_round_and_matt(self) -> Self:
         if self.kind == "cylinder" and self.size[0] != self.size[1]:
             raise ValueError("a cylinder's size must be [diameter, diameter, height]")
+        if self.kind == "cylinder" and self.texture == "reflective":
+            raise ValueError("only a box can be reflective")
         return self
 
     @property

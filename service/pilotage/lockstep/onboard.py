@@ -45,6 +45,7 @@ class Onboard:
             applied=tuple(self._applied),
             latency_s=self._flow.latency_s,
             odometry=self._robot.odometry if self._sends_odometry else None,
+            pan_rad=self._robot.pan_rad,
         )
         self._flow.sent(header, now_ns)
         self._flow.acknowledge(header.sequence)  # The simulated link is never full.

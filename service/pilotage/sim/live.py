@@ -49,7 +49,7 @@ class LiveRobot:
             while not self._stopping.wait(max(due_s - time.monotonic(), 0)):
                 stamp_ns = self._catch_up()
                 odometry = robot.odometry if self._sends_odometry else None
-                client.send(*robot.observe(), stamp_ns=stamp_ns, odometry=odometry)
+                client.send(*robot.observe(), stamp_ns=stamp_ns, odometry=odometry, pan_rad=robot.pan_rad)
                 due_s = max(due_s + self._period_s, time.monotonic())
         self._catch_up()
 

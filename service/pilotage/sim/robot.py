@@ -54,6 +54,8 @@ class SimulatedRobot:
         self.body, self.camera = body, camera
         self.pose = Pose(*start)
         """The truth, in the scene's frame."""
+        self.pan_rad = 0.0
+        """The camera's angle on its pan axis, which follows commands exactly, up to its stops."""
         self.odometry = Pose()
         """What wheel encoders would add up, from an origin of their own."""
         self.contacts = 0
@@ -82,13 +84,17 @@ class SimulatedRobot:
 
     def observe(self) -> Images:
         """Depth, (height, width) in the camera's `depth_scale_m` with 0 for no reading, and RGB colour."""
-        return self._sensor.capture(*self.pose)
+        return self._sensor.capture(*self.pose, self.pan_rad)
 
     def step(self, command: Command, dt_s: float) -> None:
         """Holds a command for a while.
 
         Noise is drawn for each 0.1 s and spread evenly over it, so it does not depend on how time is cut up.
         """
+        pan_radps = _disturbed(command.pan_radps, self._limits.pan_radps, slip=0.0)
+        self.pan_rad = min(
+            max(self.pan_rad + pan_radps * dt_s, -self.body.max_pan_rad), self.body.max_pan_rad
+        )
         left_ns = round(dt_s * 1e9)
         while left_ns > 0:
             if self._noise_left_ns == 0:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from pilotage.formats.scene import Scene
 from pilotage.jit import element, f32, kernel
+from pilotage.sim.mirrors import behind_mirror
 from pilotage.sim.raycast import SKY, SKY_DEPTH_M, cast_rays
 from pilotage.sim.shading import shade
-from pilotage.sim.solids import Floats, solids_of, view_of
+from pilotage.sim.solids import Floats, Solids, View, solids_of, view_of
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.hardware import Camera
 
@@ -32,34 +33,43 @@ class Sensor:
         self._random = random
         self._solids = solids_of(scene)
         self._dark_zones = [zone for zone in scene.zones if zone.kind == "dark"]
-        # Four bytes a solid, so that a pixel's colour is one look-up. The sky comes first.
-        colours = [
-            (1, 1, 1, 0),
-            *((*colour, 0) for colour in self._solids[["red", "green", "blue"]].tolist()),
-        ]
-        self._palette = np.rint(np.array(colours) * 255).astype(np.uint8).view("<i4").ravel()
+        self._mirrors = np.flatnonzero(self._solids["reflective"])
+        self._palette = _palette_of(self._solids)
         self._across = ((np.arange(camera.width) - camera.cx) / camera.fx).astype(np.float32)
         self._down = ((np.arange(camera.height) - camera.cy) / camera.fy).astype(np.float32)
         shape = (camera.height, camera.width)
         self._depth, self._facing, self._brightness = np.empty((3, *shape), np.float32)
         self._seen = np.empty(shape, np.int32)
 
-    def capture(self, x: float, y: float, yaw: float) -> Images:
+    def capture(self, x: float, y: float, yaw: float, pan_rad: float) -> Images:
         """Depth in the camera's units and RGB colour, from a robot at that pose."""
-        view = view_of(self._camera, x, y, yaw)
+        view = view_of(self._camera, x, y, yaw, pan_rad)
         shape = self._depth.shape
         depth, colour = np.zeros(shape, np.uint16), np.empty((*shape, 3), np.uint8)
         if any(zone.contains(view.origin.x, view.origin.y) for zone in self._dark_zones):
             colour[:] = np.clip(_DARK_LEVEL + _DARK_NOISE * self._noise(3), 0, 255).reshape(colour.shape)
             return depth, colour
+        self._draw(self._solids, view)
+        _measure_depth(self._depth, self._facing, self._noise(2), f32(self._camera.depth_scale_m), depth)
+        self._photograph(self._palette, colour)
+        for mirror, pixels in [(self._solids[index], self._seen == index) for index in self._mirrors]:
+            if pixels.any():
+                solids, mirrored_view = behind_mirror(mirror, self._solids, view)
+                self._draw(solids, mirrored_view)
+                reflection = np.empty_like(colour)
+                self._photograph(_palette_of(solids), reflection)
+                np.copyto(colour, reflection, where=pixels[..., None])
+        return depth, colour
+
+    def _draw(self, solids: Solids, view: View) -> None:
         self._depth.fill(SKY_DEPTH_M)
         self._seen.fill(SKY)
-        scene_and_rays = (self._solids, view, self._across, self._down)
+        scene_and_rays = (solids, view, self._across, self._down)
         cast_rays(*scene_and_rays, self._depth, self._seen)
         shade(*scene_and_rays, self._depth, self._seen, self._facing, self._brightness)
-        _measure_depth(self._depth, self._facing, self._noise(2), f32(self._camera.depth_scale_m), depth)
-        _expose(self._palette, self._seen.ravel(), self._brightness.ravel(), self._noise(3), colour.ravel())
-        return depth, colour
+
+    def _photograph(self, palette: NDArray[np.int32], colour: NDArray[np.uint8]) -> None:
+        _expose(palette, self._seen.ravel(), self._brightness.ravel(), self._noise(3), colour.ravel())
 
     def _noise(self, layers: int) -> Floats:
         """Standard normal numbers, (layers, pixels). Fresh ones would cost more than the whole frame.
@@ -70,6 +80,12 @@ class Sensor:
         rows = sliding_window_view(_noise_pool(), width)
         noise: Floats = rows[self._random.integers(len(rows), size=layers * height)]
         return noise.reshape(layers, -1)
+
+
+def _palette_of(solids: Solids) -> NDArray[np.int32]:
+    """Four bytes a solid, so that a pixel's colour is one look-up. The sky comes first."""
+    colours = [(1, 1, 1, 0), *((*colour, 0) for colour in solids[["red", "green", "blue"]].tolist())]
+    return np.rint(np.array(colours) * 255).astype(np.uint8).view("<i4").ravel()
 
 
 @functools.cache

@@ -16,7 +16,7 @@ Solids = NDArray[Any]
 _SOLID = np.dtype(
     [(name, np.float32) for name in ("x", "y", "z", "half_x", "half_y", "half_z", "cos", "sin")]
     + [(name, np.float32) for name in ("red", "green", "blue")]
-    + [("patterned", np.bool_), ("round", np.bool_)],
+    + [("patterned", np.bool_), ("reflective", np.bool_), ("round", np.bool_)],
     align=True,
 )
 
@@ -54,6 +54,7 @@ def solids_of(scene: Scene) -> Solids:
             math.sin(shape.yaw),
             *shape.colour,
             shape.texture == "pattern",
+            shape.texture == "reflective",
             shape.kind == "cylinder",
         )
         for shape in (slab(scene.floor.bounds, 0.0, scene.floor.texture), *patches, *scene.shapes)
@@ -61,14 +62,14 @@ def solids_of(scene: Scene) -> Solids:
     return np.array(rows, _SOLID)
 
 
-def view_of(camera: Camera, x: float, y: float, yaw: float) -> View:
+def view_of(camera: Camera, x: float, y: float, yaw: float, pan_rad: float) -> View:
     """The view, in the scene's frame, of a camera on a robot at that pose."""
     origin = (
         x + camera.forward_m * math.cos(yaw) - camera.left_m * math.sin(yaw),
         y + camera.forward_m * math.sin(yaw) + camera.left_m * math.cos(yaw),
         camera.height_m,
     )
-    cos, sin = math.cos(yaw + camera.yaw_rad), math.sin(yaw + camera.yaw_rad)
+    cos, sin = math.cos(yaw + camera.yaw_rad + pan_rad), math.sin(yaw + camera.yaw_rad + pan_rad)
     level, dip = math.cos(camera.pitch_rad), math.sin(camera.pitch_rad)
     ahead = np.array([cos * level, sin * level, -dip])
     right = np.array([sin, -cos, 0.0])
