@@ -1,13 +1,14 @@
 """Finds a view's pose in an anchor, and decides whether to believe it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from pilotage.filtering.features import match_features
 from pilotage.filtering.gauss_newton import Fit, descend
+from pilotage.filtering.laplace import laplace_update
 from pilotage.filtering.residuals import Agreement, Samples, sample
 from pilotage.filtering.rigid import PoseGaussian, orthonormal, perturbed, step_between
 from pilotage.geometry import Doubles, invert
@@ -25,11 +26,12 @@ _SCALES = (_Scale(5, 0.0, 6), _Scale(5, 0.005, 8), _Scale(2, 0.015, 10))
 """One for each level of the pyramid, finest first."""
 _START_SPACING = np.repeat([0.12, 0.07], 3)
 """Metres and radians: about twice the error that the coarsest level recovers from texture alone."""
-_MOST_STARTS = 8
 MIN_OVERLAP = 0.04
 """Of the image."""
 _PRIOR_WEIGHT = 0.004
 """Misfit per unit of squared Mahalanobis distance, when rival poses are ranked."""
+_MARGIN = 0.015
+"""By how much less a pose must cost to replace the one nearest the prediction."""
 _GATE = 40.0
 """The squared Mahalanobis distance beyond which only a convincing fit is believed."""
 
@@ -49,14 +51,14 @@ def align(view: View, anchor: Anchor, prior: PoseGaussian, wary: bool = False) -
     samples = [sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)]
     search = _Search(samples, anchor, prior)
     predicted = search.coarse(search.anchor_from_prior)
-    best = search.refine(min([predicted, *search.around(sigmas=2.0)], key=search.cost))
+    best = search.refine(search.choose(predicted, search.around(sigmas=2.0, fewest=0, most=2)))
     if not _convincing(best.agreement) or search.surprise(best) > _GATE / 2:
-        rivals = sorted(search.around(sigmas=4.0, at_least=2), key=search.cost)[:2]
+        rivals = sorted(search.around(sigmas=4.0, fewest=2, most=8), key=search.cost)[:2]
         fused_from_optical = match_features(anchor.fused, view.detail)
         if fused_from_optical is not None:
             anchor_from_fused = invert(anchor.local_from_optical) @ anchor.local_from_fused
             rivals.append(search.coarse(anchor_from_fused @ fused_from_optical, iterations=1))
-        best = min([best, *map(search.refine, rivals)], key=search.cost)
+        best = search.choose(best, map(search.refine, rivals))
     fits = _convincing if wary else _plausible
     if _unmistakable(best.agreement) or (fits(best.agreement) and search.surprise(best) < _GATE):
         return Alignment(search.posterior(best), predicted.agreement.overlap)
@@ -86,20 +88,20 @@ def _unmistakable(agreement: Agreement) -> bool:
 class _Search:
     def __init__(self, samples: list[Samples], anchor: Anchor, prior: PoseGaussian) -> None:
         self._samples, self._anchor = samples, anchor
-        self._information = prior.information()
+        self._covariance, self._information = prior.covariance, prior.information()
         variances, axes = np.linalg.eigh(prior.covariance / np.outer(_START_SPACING, _START_SPACING))
         self._loosest = [
             (math.sqrt(variances[axis]), axes[:, axis] * _START_SPACING) for axis in (-1, -2, -3)
         ]
         self.anchor_from_prior = invert(anchor.local_from_optical) @ prior.local_from_optical
 
-    def around(self, sigmas: float, at_least: int = 0) -> Iterator[Fit]:
+    def around(self, sigmas: float, fewest: int, most: int) -> Iterator[Fit]:
         """Coarse fits from both sides of the prediction, along the directions in which it is least sure."""
         for spacings, step in self._loosest:
-            for multiple in range(1, max(min(round(sigmas * spacings), _MOST_STARTS), at_least) + 1):
+            for multiple in range(1, max(min(round(sigmas * spacings), most), fewest) + 1):
                 yield self.coarse(perturbed(self.anchor_from_prior, multiple * step))
                 yield self.coarse(perturbed(self.anchor_from_prior, -multiple * step))
-            at_least = 0
+            fewest = 0
 
     def coarse(self, anchor_from_start: Doubles, iterations: int = _SCALES[-1].iterations) -> Fit:
         return self._descend(len(_SCALES) - 1, anchor_from_start, iterations)
@@ -119,21 +121,13 @@ class _Search:
             return math.inf
         return fit.agreement.misfit + _PRIOR_WEIGHT * min(self.surprise(fit), _GATE)
 
-    def posterior(self, fit: Fit) -> PoseGaussian:
-        """The Laplace approximation, keeping only the curvature on which the view and the anchor agree.
+    def choose(self, favourite: Fit, rivals: Iterable[Fit]) -> Fit:
+        rival = min(rivals, key=self.cost, default=favourite)
+        return rival if self.cost(rival) < self.cost(favourite) - _MARGIN else favourite
 
-        Noise in normals and gradients gives curvature even along a blank wall. It shows as disagreement
-        between the two Jacobians, and along such directions the prior is left to hold the pose.
-        """
-        root = np.linalg.cholesky(fit.hessian[:6, :6] + 1e-3 * self._information)
-        whiten = np.linalg.inv(root)
-        noise_shares, directions = np.linalg.eigh(whiten @ fit.noise_hessian @ whiten.T)
-        trust = np.clip((0.8 - noise_shares) / 0.8, 0, 1) ** 2
-        keep = (root @ directions * trust) @ (directions.T @ whiten)
-        covariance = np.linalg.inv(keep @ root @ root.T + self._information)
-        covariance = (covariance + covariance.T) / 2
+    def posterior(self, fit: Fit) -> PoseGaussian:
         to_prior = step_between(fit.anchor_from_optical, self.anchor_from_prior)
-        step = covariance @ (self._information @ to_prior - keep @ fit.hessian[:6, 6])
+        step, covariance = laplace_update(fit, to_prior, self._covariance)
         local_from_optical = self._anchor.local_from_optical @ perturbed(fit.anchor_from_optical, step)
         return PoseGaussian(orthonormal(local_from_optical), covariance)
 

@@ -26,6 +26,8 @@ class Belief:
     velocity: Twist
     slip: Slip
     """How far the base strays from its commands."""
+    prior_slip: Slip
+    """How far it strays from the filter's prediction: from odometry, where that is sent."""
     tracking: Tracking
     aligned: bool
     """The frame was aligned to the map, or starts a piece of it, and so may be fused."""

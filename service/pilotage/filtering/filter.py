@@ -39,20 +39,21 @@ class Filter:
         duration_s = self._elapsed_s(frame.header.stamp_ns)
         prior = self._motion.predict(frame.header, duration_s, view)
         estimate, measured, aligned = self._measure(view, anchor or self._first, prior, duration_s)
+        local_from_optical = self._motion.correct(estimate, duration_s, measured and self._was_aligned)
         if aligned and self._first is None:
             # The map's first anchor may be some frames in coming.
-            self._first = Anchor.of(view, estimate.local_from_optical)
-        self._motion.correct(estimate, duration_s, measured and self._was_aligned)
+            self._first = Anchor.of(view, local_from_optical)
         self._was_aligned = aligned
         return Belief(
             frame=frame,
             view=view,
-            local_from_optical=estimate.local_from_optical,
+            local_from_optical=local_from_optical,
             covariance=estimate.covariance,
             pose=self._motion.pose,
             pose_covariance=self._motion.pose_covariance,
             velocity=self._motion.velocity,
             slip=self._motion.slip,
+            prior_slip=self._motion.prior_slip,
             tracking=_tracking(estimate, aligned),
             aligned=aligned,
         )
@@ -70,12 +71,9 @@ class Filter:
         lost = _tracking(prior, aligned=False) == "lost"
         posterior, overlap = align(view, anchor, prior, wary=lost)
         if posterior is not None:
-            # A blank wall fits anywhere along it: that is no place to fuse it.
-            return (
-                (prior, False, False)
-                if _tracking(posterior, aligned=True) == "lost"
-                else (posterior, True, True)
-            )
+            # A blank wall fits anywhere along it, so only a view that pins the pose down ends a loss.
+            unplaced = lost and _tracking(posterior, aligned=True) != "good"
+            return (prior, False, False) if unplaced else (posterior, True, True)
         if overlap < 0.25 * surface:
             # The map has been searched and has nothing here to agree or disagree with: it may start afresh.
             return prior, False, anchor.wide and not lost

@@ -12,6 +12,8 @@ from pilotage.mapping.pyramid import Level
 
 INDEPENDENT_PIXELS = 400.0
 """Neighbouring residuals share their errors, so a whole image counts as this many measurements."""
+_LEASH_M = 0.05
+"""Holds a descent near its start, or with a wide prior faint artefacts would drag it far down a corridor."""
 
 
 class Fit(NamedTuple):
@@ -80,7 +82,11 @@ def descend(
                 forward[i, j] = backward[j, i] = anchor_from_optical[i, j]
         count, agreement = linearise(samples, anchor, forward, backward, f32(slack_rad), rows)
         hessian = gram(rows.mean, count, weight)
-        step = newton_step(hessian, information, step_between(anchor_from_optical, anchor_from_prior))
+        leashed, to_start = hessian.copy(), step_between(anchor_from_optical, anchor_from_start)
+        for axis in range(3):
+            leashed[axis, axis] += 1 / _LEASH_M**2
+            leashed[axis, 6] -= to_start[axis] / _LEASH_M**2
+        step = newton_step(leashed, information, step_between(anchor_from_optical, anchor_from_prior))
         squared = 0.0
         for axis in range(6):
             squared += step[axis] ** 2

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pilotage.filtering.rigid import PoseGaussian, adjoint, perturbed, step_between
-from pilotage.geometry import Pose2, base_from_optical, invert
+from pilotage.geometry import Doubles, Pose2, base_from_optical, invert
 from pilotage.mapping.view import View
 from pilotage.motion import Slip, Twist
 from pilotage_protocol.hardware import Camera
@@ -19,7 +19,7 @@ _MOMENTUM_S = 0.5
 class HandHeld:
     """Constant velocity in six degrees of freedom. The base is an imaginary one under the first view."""
 
-    slip = Slip(forward_m=_SURPRISE_MPS, yaw_rad=_SURPRISE_RADPS)
+    slip = prior_slip = Slip(forward_m=_SURPRISE_MPS, yaw_rad=_SURPRISE_RADPS)
 
     def __init__(self, camera: Camera) -> None:
         mount = base_from_optical(camera)
@@ -39,7 +39,7 @@ class HandHeld:
             perturbed(self._state.local_from_optical, step), carry @ self._state.covariance @ carry.T + noise
         )
 
-    def correct(self, posterior: PoseGaussian, duration_s: float, measured: bool) -> None:
+    def correct(self, posterior: PoseGaussian, duration_s: float, measured: bool) -> Doubles:
         if measured and duration_s > 0:
             self._rates = (
                 step_between(self._state.local_from_optical, posterior.local_from_optical) / duration_s
@@ -49,3 +49,4 @@ class HandHeld:
         planar = Pose2(yaw=self.pose.yaw).matrix()[:3, :3] @ self._base_from_step
         self.pose_covariance = planar @ posterior.covariance @ planar.T
         self.velocity = Twist(*map(float, self._base_from_step @ self._rates))
+        return posterior.local_from_optical

@@ -18,6 +18,8 @@ _SWAY_M, _SWAY_RAD = 0.004, 0.02
 _MOUNT_M, _MOUNT_RAD = 0.02, 0.04
 """How far the mounting may be from what the robot states."""
 _MOUNT_MEMORY = 50
+_MAP_LEAN = np.diag([0.005, 0.015, 0.015]) ** 2
+"""How far the map may be from level, in height, roll and pitch."""
 _PAN_DOUBT = 0.3
 
 
@@ -31,10 +33,15 @@ class Wheeled:
         self._pan_rad, self._stated = 0.0, base_from_optical(camera)
         self._mount_error = np.zeros(6)
         self._floor_views = 0
+        self._levelled: PoseGaussian | None = None
 
     @property
     def slip(self) -> Slip:
         return self._reckoning.command_slip.slip
+
+    @property
+    def prior_slip(self) -> Slip:
+        return self._reckoning.prior_slip
 
     @property
     def velocity(self) -> Twist:
@@ -56,24 +63,32 @@ class Wheeled:
         optical_from_planar = adjoint(invert(mount))[:, _PLANAR] @ _turn(-pose.yaw)
         unlearned = 1 / (1 + self._floor_views)
         bob, rock = _SWAY_M**2 + unlearned * _MOUNT_M**2, _SWAY_RAD**2 + unlearned * _MOUNT_RAD**2
-        vertical = np.outer(mount[2, :3], mount[2, :3])
-        covariance = optical_from_planar @ planar @ optical_from_planar.T
-        covariance[:3, :3] += bob * vertical
-        covariance[3:, 3:] += rock * (np.eye(3) - vertical)
+        level = _level_axes(mount)
+        covariance = (
+            optical_from_planar @ planar @ optical_from_planar.T + level.T * [bob, rock, rock] @ level
+        )
         prior = PoseGaussian(pose.matrix() @ mount, covariance)
 
-        levelled = level_on_floor(view, prior)
+        levelled = self._levelled = level_on_floor(view, prior)
         if levelled is None:
             return prior
         self._floor_views += 1
         error = step_between(prior.local_from_optical, levelled.local_from_optical)
         self._mount_error += error / min(self._floor_views, _MOUNT_MEMORY)
-        return levelled
+        return levelled._replace(covariance=levelled.covariance + level.T @ _MAP_LEAN @ level)
 
-    def correct(self, posterior: PoseGaussian, duration_s: float, measured: bool) -> None:
-        """`measured`: both this pose and the one before it came from the camera."""
+    def correct(self, posterior: PoseGaussian, duration_s: float, measured: bool) -> Doubles:
+        """Returns the camera's final pose. `measured`: the camera gave both this pose and the one before."""
         local_from_optical = posterior.local_from_optical
         mount = perturbed(self._stated, self._mount_error)
+        if self._levelled:
+            # The floor has the last word, or the map would lean a little further with every view.
+            level = _level_axes(mount)
+            off_level = level @ step_between(local_from_optical, self._levelled.local_from_optical)
+            doubt = _MAP_LEAN + level @ self._levelled.covariance @ level.T
+            local_from_optical = perturbed(
+                local_from_optical, level.T @ _MAP_LEAN @ np.linalg.solve(doubt, off_level)
+            )
         yaw = Pose2.from_matrix(local_from_optical @ invert(mount)).yaw
         # The camera rocks about itself, so the base is found under it rather than along its tilted axes.
         pose = Pose2(float(local_from_optical[0, 3]), float(local_from_optical[1, 3]), yaw).compose(
@@ -86,6 +101,14 @@ class Wheeled:
         step = self.pose.inverse().compose(pose)
         self.pose, self.pose_covariance = pose, _turn(yaw) @ in_base @ _turn(-yaw)
         self._reckoning.learn(step if measured else None, in_base)
+        return local_from_optical
+
+
+def _level_axes(mount: Doubles) -> Doubles:
+    """(3, 6): the height, roll and pitch within a perturbation of the camera."""
+    axes = np.zeros((3, 6))
+    axes[0, :3], axes[1:, 3:] = mount[2, :3], mount[:2, :3]
+    return axes
 
 
 def _turn(yaw: float) -> Doubles:
