@@ -1,7 +1,9 @@
 """The robots' stream, spoken by a bare socket."""
 
+import gc
 import logging
 import threading
+import weakref
 
 import msgpack
 import numpy as np
@@ -283,3 +285,14 @@ def test_a_full_service_forgets_an_absent_robot_but_never_a_stopped_one():
         small.post("old/resume")
         assert new.hello().type == "welcome"
         assert [status["name"] for status in small.http.get("/v1/robots").json()] == ["new"]
+
+
+def test_a_restart_frees_the_old_map_without_waiting_for_the_collector(peer, service):
+    driving(peer, service)
+    old = weakref.ref(service.fleet.robot(peer.name).driver.navigator)
+    gc.disable()
+    try:
+        peer.hello(run_id="second")
+        wait_for(lambda: old() is None, timeout_s=20)
+    finally:
+        gc.enable()

@@ -73,8 +73,9 @@ class Driver:
         )
 
     def close(self) -> None:
-        for loop in self._loops:
-            loop.cancel()
+        # A cancelled task refers back to this driver; letting go of it frees the map at once.
+        while self._loops:
+            self._loops.pop().cancel()
 
     async def _loop(self, stage: Stage) -> None:
         worker = ThreadPoolExecutor(1, f"{self._name}-{stage}")
