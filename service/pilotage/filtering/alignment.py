@@ -17,12 +17,12 @@ from pilotage.mapping.view import View
 
 
 class _Scale(NamedTuple):
-    stride: int
+    pixels: int
     slack_rad: float
     iterations: int
 
 
-_SCALES = (_Scale(5, 0.0, 6), _Scale(5, 0.005, 8), _Scale(2, 0.015, 10))
+_SCALES = (_Scale(4000, 0.0, 6), _Scale(1000, 0.005, 8), _Scale(600, 0.015, 10))
 """One for each level of the pyramid, finest first."""
 _START_SPACING = np.repeat([0.12, 0.07], 3)
 """Metres and radians: about twice the error that the coarsest level recovers from texture alone."""
@@ -48,7 +48,7 @@ def align(view: View, anchor: Anchor, prior: PoseGaussian, wary: bool = False) -
 
     `wary` believes only a convincing fit, for a prior too wide to rule much out.
     """
-    samples = [sample(level, scale.stride) for level, scale in zip(view.levels, _SCALES, strict=True)]
+    samples = [sample(level, scale.pixels) for level, scale in zip(view.levels, _SCALES, strict=True)]
     search = _Search(samples, anchor, prior)
     predicted = search.coarse(search.anchor_from_prior)
     best = search.refine(search.choose(predicted, search.around(sigmas=2.0, fewest=0, most=2)))

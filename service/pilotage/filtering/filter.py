@@ -20,6 +20,8 @@ _LOST_M, _LOST_RAD = 0.3, 0.35
 """Standard deviations of the pose up to which tracking is good, and beyond which it is lost."""
 _DOUBT_M, _DOUBT_RAD = 0.08, 0.12
 """Added for each second in which the view contradicts the map: the prior may be what is wrong."""
+_PATIENCE_S = 1.5
+"""After contradicting the map for this long, the camera is lost whatever the prior says."""
 _ORIGIN = Pose2()
 
 
@@ -33,6 +35,7 @@ class Filter:
         self._duration_s = 0.0
         self._first: Anchor | None = None
         self._was_aligned = False
+        self._contradicted_s = 0.0
 
     def update(self, frame: Frame, anchor: Anchor | None) -> Belief:
         view = self._viewer.view(frame)
@@ -44,6 +47,8 @@ class Filter:
             # The map's first anchor may be some frames in coming.
             self._first = Anchor.of(view, local_from_optical)
         self._was_aligned = aligned
+        if aligned:
+            self._contradicted_s = 0.0
         return Belief(
             frame=frame,
             view=view,
@@ -54,7 +59,7 @@ class Filter:
             velocity=self._motion.velocity,
             slip=self._motion.slip,
             prior_slip=self._motion.prior_slip,
-            tracking=_tracking(estimate, aligned),
+            tracking="lost" if self._contradicted_s > _PATIENCE_S else _tracking(estimate, aligned),
             aligned=aligned,
         )
 
@@ -68,7 +73,7 @@ class Filter:
             return prior, False, False
         if anchor is None:
             return prior, False, True
-        lost = _tracking(prior, aligned=False) == "lost"
+        lost = self._contradicted_s > _PATIENCE_S or _tracking(prior, aligned=False) == "lost"
         posterior, overlap = align(view, anchor, prior, wary=lost)
         if posterior is not None:
             # A blank wall fits anywhere along it, so only a view that pins the pose down ends a loss.
@@ -77,6 +82,7 @@ class Filter:
         if overlap < 0.25 * surface:
             # The map has been searched and has nothing here to agree or disagree with: it may start afresh.
             return prior, False, anchor.wide and not lost
+        self._contradicted_s += duration_s
         doubt = np.diag(np.repeat([_DOUBT_M, _DOUBT_RAD], 3) ** 2 * min(duration_s, 1))
         return prior._replace(covariance=prior.covariance + doubt), False, False
 

@@ -21,12 +21,14 @@ def level_on_floor(view: View, prior: PoseGaussian) -> PoseGaussian | None:
     """The prior, given that the floor in view is the plane z = 0; None where too little floor is seen."""
     information = prior.information()
     local_from_optical, hessian, share = _fit_floor(
-        sample(view.levels[1], 5), prior.local_from_optical, information
+        sample(view.levels[1], 1000), prior.local_from_optical, information
     )
     step = step_between(prior.local_from_optical, local_from_optical)
     if share < _MIN_SHARE or step @ information @ step > _GATE:
         return None
-    return PoseGaussian(local_from_optical, np.linalg.inv(information + hessian[:6, :6]))
+    return PoseGaussian(
+        local_from_optical, np.asarray(np.linalg.inv(information + hessian[:6, :6]), np.float64)
+    )
 
 
 @kernel

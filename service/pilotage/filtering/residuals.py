@@ -77,10 +77,11 @@ def _put(vectors: Floats, first: int, index: int, vector: Vector) -> None:
 
 
 @kernel
-def sample(level: Level, stride: int) -> Samples:
-    """Every `stride`-th pixel that has a surface, staggered from row to row."""
+def sample(level: Level, pixels: int) -> Samples:
+    """Of about this many pixels, spread evenly, those that have a surface."""
     pinhole, depth_m, normal, texture = level
     height, width = depth_m.shape
+    stride = max(1, round(height * width / pixels))
     count = 0
     for row in range(1, height - 1):
         for column in range(1 + 2 * row % stride, width - 1, stride):

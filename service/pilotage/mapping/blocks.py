@@ -24,6 +24,8 @@ BLOCK_M = (SIDE - 1) * VOXEL_M
 BLOCK_RADIUS_M = BLOCK_M * math.sqrt(3) / 2
 DISTANCE_UNIT_M = 1e-5
 TEXTURE_UNIT = 2e-4
+_NOISE_SHARE_PER_M = 0.004
+"""Without this allowance, the tails of far readings would add empty blocks for ever."""
 
 
 class Voxels(NamedTuple):
@@ -53,7 +55,7 @@ class Blocks:
         self._grow()
 
     def uncovered(self, points: Floats, grid_from_optical: Floats) -> Floats:
-        """Those of the (n, 3) points that lie in no block."""
+        """Those of the (n, 3) points that lie in no block, nor within their own noise of one."""
         return _uncovered(self._table, self.cells, points, grid_from_optical)
 
     def cover(self, points: Floats, grid_from_optical: Floats) -> None:
@@ -99,8 +101,10 @@ def block_centre(cells: Ints, block: int) -> Vector:
 
 
 @element
-def _cell_of(points: Floats, index: int, grid_from_optical: Floats) -> tuple[int, int, int]:
-    x, y, z = transform(grid_from_optical, (points[index, 0], points[index, 1], points[index, 2]))
+def _cell_of(points: Floats, index: int, stretch: float, grid_from_optical: Floats) -> tuple[int, int, int]:
+    """`stretch` moves the point along its ray."""
+    point = stretch * points[index, 0], stretch * points[index, 1], stretch * points[index, 2]
+    x, y, z = transform(grid_from_optical, point)
     return math.floor(x / f32(BLOCK_M)), math.floor(y / f32(BLOCK_M)), math.floor(z / f32(BLOCK_M))
 
 
@@ -128,8 +132,12 @@ def _uncovered(table: Ints, cells: Ints, points: Floats, grid_from_optical: Floa
     left = np.empty(points.shape, np.float32)
     count = 0
     for index in range(len(points)):
-        x, y, z = _cell_of(points, index, grid_from_optical)
-        if table[_slot(table, cells, x, y, z)] < 0:
+        noise = f32(_NOISE_SHARE_PER_M) * points[index, 2]
+        for stretch in (f32(1), f32(1) - noise, f32(1) + noise):
+            x, y, z = _cell_of(points, index, stretch, grid_from_optical)
+            if table[_slot(table, cells, x, y, z)] >= 0:
+                break
+        else:
             for axis in range(3):
                 left[count, axis] = points[index, axis]
             count += 1
@@ -139,7 +147,7 @@ def _uncovered(table: Ints, cells: Ints, points: Floats, grid_from_optical: Floa
 @kernel
 def _cover(table: Ints, cells: Ints, count: int, points: Floats, grid_from_optical: Floats) -> int:
     for index in range(len(points)):
-        x, y, z = _cell_of(points, index, grid_from_optical)
+        x, y, z = _cell_of(points, index, f32(1), grid_from_optical)
         slot = _slot(table, cells, x, y, z)
         if table[slot] < 0 and count < len(cells):
             table[slot] = count

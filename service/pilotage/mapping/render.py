@@ -158,4 +158,4 @@ def draw(
                         colour[row, column, channel] = colours[block, channel, first]
                     break
                 last_m, last_ahead_m = along_m, ahead_m
-                along_m = min(along_m + abs(ahead_m) + f32(VOXEL_M), end_m)
+                along_m = min(along_m + f32(0.7) * (abs(ahead_m) + f32(VOXEL_M)), end_m)
