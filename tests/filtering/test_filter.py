@@ -195,3 +195,33 @@ def test_garbage_leaves_the_belief_finite():
             assert np.isfinite(belief.local_from_optical).all() and np.isfinite(belief.covariance).all()
     rig.tamper = uncovered
     assert rig.drive(2)[-1].tracking == "good" and rig.error_m < 0.01
+
+
+def test_learns_the_bias_of_odometry():
+    """Uncorrected, the simulated odometry would be 6 degrees and 17 cm out after these 3 m."""
+    rig = Rig(room(bounds=(-1.5, -1.5, 14, 1.5)))
+    rig.header = lambda: {"odometry": rig.robot.odometry}
+    for frame in range(200):
+        rig.tamper = covered if frame >= 150 else uncovered
+        rig.drive(1, 0.6, -2 * rig.robot.pose.yaw - rig.robot.pose.y)
+    assert rig.error_m < 0.12 and rig.error_deg < 4
+
+
+def test_regains_the_map_from_a_large_error_in_yaw():
+    rig = Rig()
+    rig.drive(45, 0, 1.5)
+    rig.tamper = covered
+    rig.drive(80, 0, 0.6)
+    rig.robot.pose = rig.robot.pose._replace(yaw=rig.beliefs[-1].pose.yaw + 0.8)
+    rig.tamper = uncovered
+    assert rig.drive(4)[-1].tracking == "good" and rig.error_deg < 1
+
+
+@pytest.mark.parametrize("mapped_frames", [0, 3])
+def test_a_lost_robot_that_sees_nothing_mapped_starts_afresh(mapped_frames):
+    rig = Rig()
+    rig.drive(mapped_frames)
+    rig.tamper = covered
+    assert rig.drive(65, 0, 0.5)[-1].tracking == "lost"
+    rig.tamper = uncovered
+    assert rig.drive(70)[-1].tracking == "good"

@@ -53,7 +53,7 @@ def align(view: View, anchor: Anchor, prior: PoseGaussian, wary: bool = False) -
     predicted = search.coarse(search.anchor_from_prior)
     best = search.refine(search.choose(predicted, search.around(sigmas=2.0, fewest=0, most=2)))
     if not _convincing(best.agreement) or search.surprise(best) > _GATE / 2:
-        rivals = sorted(search.around(sigmas=4.0, fewest=2, most=8), key=search.cost)[:2]
+        rivals = sorted(search.around(sigmas=4.0, fewest=2, most=14), key=search.cost)[:2]
         fused_from_optical = match_features(anchor.fused, view.detail)
         if fused_from_optical is not None:
             anchor_from_fused = invert(anchor.local_from_optical) @ anchor.local_from_fused

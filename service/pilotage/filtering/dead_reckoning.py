@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from pilotage.filtering.odometer import Odometer
 from pilotage.filtering.slip import SlipEstimator
 from pilotage.geometry import Doubles, Pose2
 from pilotage.motion import Slip, Twist, advance, commanded_motion
@@ -30,7 +31,7 @@ class DeadReckoning:
         self.prior_slip = self.command_slip.slip
         self._odometry_slip = SlipEstimator(Slip(forward_m=0.04, yaw_rad=0.1))
         self._body = body
-        self._odometry: Pose2 | None = None
+        self._odometer = Odometer(body)
         self._elapsed_s = 0.0
         self._step = Pose2()
         self._forecasts: list[tuple[SlipEstimator, Pose2]] = []
@@ -50,7 +51,7 @@ class DeadReckoning:
             step = Pose2(*map(float, advance(Pose2(), *(rate * duration_s for rate in self.velocity))))
             accelerations = np.array([self._body.max_accel_mps2, 0, self._body.max_turn_accel_radps2])
             timing, moving = accelerations * duration_s**2 / 2, True
-        if (travel := self._travel(header, elapsed_s)) is not None:
+        if (travel := self._odometer.travel(header, elapsed_s)) is not None:
             step, slip, timing = travel, self._odometry_slip.slip, np.zeros(3)
             moving = max(map(abs, travel)) > 1e-9
             self._forecasts.append((self._odometry_slip, step))
@@ -68,10 +69,11 @@ class DeadReckoning:
         if self._elapsed_s <= 0:
             return
         if measured is not None and self._elapsed_s < _LONGEST_MOTION_S:
+            variances = covariance[0, 0], covariance[2, 2]
+            self._odometer.learn(measured, variances)
             for estimator, forecast in self._forecasts:
                 if max(map(abs, forecast)) > 1e-9:
                     error = forecast.inverse().compose(measured)
-                    variances = covariance[0, 0], covariance[2, 2]
                     estimator.observe((error.x, error.yaw), variances, self._elapsed_s)
         step = measured or self._step
         along_arc = Pose2(yaw=-step.yaw / 2).compose(step)
@@ -86,13 +88,3 @@ class DeadReckoning:
         step = commanded_motion(header.applied, start_ns, end_ns)
         late = commanded_motion(header.applied, start_ns - _LAG_NS, end_ns - _LAG_NS)
         return step, 0.5 * np.subtract(step, late)
-
-    def _travel(self, header: FrameHeader, elapsed_s: float) -> Pose2 | None:
-        """By odometry; None without it, and for the jump of an odometer that was reset."""
-        before, self._odometry = self._odometry, header.odometry and Pose2(*header.odometry)
-        if before is None or self._odometry is None:
-            return None
-        travel = before.inverse().compose(self._odometry)
-        too_far = math.hypot(travel.x, travel.y) > 0.1 + 3 * self._body.max_speed_mps * elapsed_s
-        too_sharp = abs(travel.yaw) > 0.2 + 3 * self._body.max_turn_radps * elapsed_s
-        return None if too_far or too_sharp else travel

@@ -22,6 +22,8 @@ _DOUBT_M, _DOUBT_RAD = 0.08, 0.12
 """Added for each second in which the view contradicts the map: the prior may be what is wrong."""
 _PATIENCE_S = 1.5
 """After contradicting the map for this long, the camera is lost whatever the prior says."""
+_SEARCH_S = 6.0
+"""How long a lost camera that sees only unmapped space is given to find the map, before it starts afresh."""
 _ORIGIN = Pose2()
 
 
@@ -35,7 +37,7 @@ class Filter:
         self._duration_s = 0.0
         self._first: Anchor | None = None
         self._was_aligned = False
-        self._contradicted_s = 0.0
+        self._contradicted_s = self._unmapped_s = 0.0
 
     def update(self, frame: Frame, anchor: Anchor | None) -> Belief:
         view = self._viewer.view(frame)
@@ -48,7 +50,7 @@ class Filter:
             self._first = Anchor.of(view, local_from_optical)
         self._was_aligned = aligned
         if aligned:
-            self._contradicted_s = 0.0
+            self._contradicted_s = self._unmapped_s = 0.0
         return Belief(
             frame=frame,
             view=view,
@@ -73,7 +75,8 @@ class Filter:
             return prior, False, False
         if anchor is None:
             return prior, False, True
-        lost = self._contradicted_s > _PATIENCE_S or _tracking(prior, aligned=False) == "lost"
+        adrift = not self._was_aligned and _tracking(prior, aligned=False) == "lost"
+        lost = adrift or self._contradicted_s > _PATIENCE_S
         posterior, overlap = align(view, anchor, prior, wary=lost)
         if posterior is not None:
             # A blank wall fits anywhere along it, so only a view that pins the pose down ends a loss.
@@ -81,7 +84,9 @@ class Filter:
             return (prior, False, False) if unplaced else (posterior, True, True)
         if overlap < 0.25 * surface:
             # The map has been searched and has nothing here to agree or disagree with: it may start afresh.
-            return prior, False, anchor.wide and not lost
+            self._unmapped_s += duration_s
+            given_up = self._unmapped_s > _SEARCH_S and self._contradicted_s <= _PATIENCE_S
+            return prior, False, anchor.wide and (given_up or not lost)
         self._contradicted_s += duration_s
         doubt = np.diag(np.repeat([_DOUBT_M, _DOUBT_RAD], 3) ** 2 * min(duration_s, 1))
         return prior._replace(covariance=prior.covariance + doubt), False, False
