@@ -61,7 +61,7 @@ def test_http_answers_while_kernels_compile_and_an_interrupt_is_clean(tmp_path):
             "HTTP on 127.0.0.1:{port}",
         ),
         (["serve", "--http", "127.0.0.1:0", "--stream", "tcp://127.0.0.1:{port}"], "tcp://127.0.0.1:{port}"),
-        (["serve", "--controller", "magic", "--http", "127.0.0.1:{port}"], "choose from mpc"),
+        (["serve", "--controller", "magic", "--http", "127.0.0.1:{port}"], "mpc"),
         (["serve", "--config", "absent.toml"], "absent.toml"),
         (["sim", "absent.json", "--connect", "tcp://127.0.0.1:{port}"], "absent.json"),
         (["sim", "--task", "99", "--connect", "tcp://127.0.0.1:{port}"], "no task 99"),

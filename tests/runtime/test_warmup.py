@@ -8,6 +8,7 @@ PROGRAM = """
 import asyncio, dataclasses, gc
 from numba.core.dispatcher import Dispatcher
 from pilotage.lockstep.simulation import Simulation
+from pilotage.runtime.settings import Settings
 from pilotage.runtime.warmup import warm_up
 from pilotage.sim.robot import SimulatedRobot
 from pilotage.sim.standard import STANDARD_CAMERA
@@ -19,7 +20,7 @@ def signatures():
     names = [f"{k.__module__}.{k.__name__}{signature}" for k in kernels for signature in k.signatures]
     return {name for name in names if name.startswith("pilotage.") and not name.startswith("pilotage.sim")}
 
-asyncio.run(warm_up("mpc"))
+asyncio.run(warm_up(Settings().controller))
 warmed = signatures()
 assert warmed
 

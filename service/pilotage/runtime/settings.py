@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from pilotage.core.journal import Setup
 from pilotage_protocol.errors import PilotageError, describe_invalid
 
 
@@ -52,7 +53,7 @@ class Settings(BaseSettings):
     stream: Annotated[str, AfterValidator(lambda text: f"tcp://{parse_address(text, 'tcp')}")] = (
         "tcp://127.0.0.1:5555"
     )
-    controller: str = "mpc"
+    controller: str = Setup.controller
     data_dir: Path | None = None
     max_robots: int = Field(default=16, ge=1, le=1000)
 

@@ -12,7 +12,7 @@ def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("serve", help="run the navigation service")
     parser.add_argument("--http", metavar="HOST:PORT", help="for goals and status (127.0.0.1:8000)")
     parser.add_argument("--stream", metavar="ADDRESS", help="for robots (tcp://127.0.0.1:5555)")
-    parser.add_argument("--controller", metavar="NAME", help="the controller that drives (mpc)")
+    parser.add_argument("--controller", metavar="NAME", help="the controller that drives")
     parser.add_argument("--data", metavar="DIR", type=Path, help="a folder for the service's log file")
     parser.add_argument("--config", metavar="FILE", type=Path, help="settings in TOML")
     parser.set_defaults(run=run)
