@@ -32,6 +32,10 @@ class Plan(Model):
     step_s: float = Field(default=0.1, ge=0.001, le=1)
     knots: tuple[Command, ...] = Field(default=(), max_length=64)
 
+    @property
+    def moves(self) -> bool:
+        return any(map(any, self.knots))
+
     def command_at(self, now_ns: int, body: Body) -> Command:
         """Linear between knots, level beyond them, within the body's limits, and zero once expired."""
         age_s = (now_ns - self.frame_stamp_ns) * 1e-9

@@ -110,9 +110,10 @@ def test_history_is_bounded():
     assert len(mission.goals) == MAX_FINISHED_GOALS + 1 and "0" not in mission.goals
 
 
-def test_a_camera_that_sees_no_floor_is_refused():
-    with pytest.raises(PilotageError, match="sees no floor"):
-        idle(camera=STANDARD_CAMERA.model_copy(update={"pitch_rad": -0.6}))
+@pytest.mark.parametrize(("pitch_rad", "fault"), [(-0.6, "sees no floor"), (0.6, "robot's height")])
+def test_a_camera_that_cannot_watch_the_way_is_refused(pitch_rad, fault):
+    with pytest.raises(PilotageError, match=fault):
+        idle(camera=STANDARD_CAMERA.model_copy(update={"pitch_rad": pitch_rad}))
 
 
 def test_a_plan_that_was_being_made_during_a_stop_is_not_sent():

@@ -29,6 +29,8 @@ def facing_edge(gap_m, speed_mps=0.0, yaw=0.0, edge="clearance", speed_limit_mps
         intention=Trajectory.holding(Command()),
         speed_limit_mps=speed_limit_mps,
         route=None,
+        trackability=None,
+        pan_rad=0.0,
         seed=(0, 0),
         **fields,
     )
@@ -42,7 +44,10 @@ def furthest_x(knots, yaw):
         command = plan.command_at(now_ms * 1_000_000, BODY)
         pose = pose.moved(command.forward_mps / 1000, 0, command.turn_radps / 1000)
         furthest = max(furthest, pose.x)
-    return max(furthest, pose.moved(command.forward_mps**2 / (2 * BODY.max_accel_mps2), 0, 0).x)
+    return max(
+        furthest,
+        pose.moved(command.forward_mps * abs(command.forward_mps) / (2 * BODY.max_accel_mps2), 0, 0).x,
+    )
 
 
 @given(
@@ -58,7 +63,7 @@ def test_whatever_is_wished_the_robot_can_stop_in_free_space(wish, gap_m, speed_
             Trajectory(np.array(wish, np.float32)), facing_edge(gap_m, speed_mps, yaw, edge), 0.5
         )
     assert furthest_x(knots, yaw) <= gap_m + 0.001
-    assert (knots[:, 0] >= 0).all() and (abs(knots) <= np.float32([0.6, 0, 1.5, 0, 0])).all()
+    assert (knots[:, 0] >= np.float32(-0.15)).all() and (abs(knots) <= np.float32([0.6, 0, 1.5, 0, 0])).all()
     assert (abs(np.diff(knots, axis=0)) <= np.array([0.1, 0, 0.4, 0, 0]) + 2e-4).all()
 
 

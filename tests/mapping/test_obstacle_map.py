@@ -23,7 +23,7 @@ LEG = box(1.2, -0.015, 1.23, 0.015)
 
 @pytest.fixture
 def look():
-    obstacles = ObstacleMap(BODY, blind_distance_m(CAMERA))
+    obstacles = ObstacleMap(BODY, blind_distance_m(BODY, CAMERA))
     pinhole = Pinhole(*np.float32([CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy]))
 
     stamps = itertools.count(step=0.1)
@@ -49,7 +49,7 @@ def is_known(layers, x, y):
 
 def test_the_blind_distance_follows_from_the_mounting():
     expected = 0.1 + 0.4 / np.tan(0.17 + np.arctan(119.5 / 192))
-    assert blind_distance_m(CAMERA) == pytest.approx(expected, abs=0.011)
+    assert blind_distance_m(BODY, CAMERA) == pytest.approx(expected, abs=0.011)
 
 
 def test_clearance_is_finer_than_a_cell(look):

@@ -37,12 +37,12 @@ def beyond_wall(problem, x):
 optimiser = Optimiser(start, step, effort, distance, beyond_wall)
 
 
-def score(candidates, noise=0.0, starts=(0.0,), lambda_=1.0):
+def score(candidates, noise=0.0, starts=(0.0,), lambda_=1.0, risk=0.0):
     candidates = np.array(candidates, np.float32)[..., None]
     noise = np.broadcast_to(noise, (len(starts), candidates.shape[1])).astype(np.float32, order="C")[
         ..., None
     ]
-    return optimiser.score((GOAL, WALL, np.array(starts, np.float32)), candidates, noise, lambda_)
+    return optimiser.score((GOAL, WALL, np.array(starts, np.float32)), candidates, noise, lambda_, risk)
 
 
 @pytest.mark.parametrize("lambda_", [0.0, 0.6, 1.0])
@@ -72,3 +72,12 @@ def test_one_bad_rollout_rules_a_plan_out():
 
 def test_with_no_valid_plan_later_clearance_does_not_pay_for_contact_now():
     assert score([[1.5, -9], [1.1, 0]]).best() == 1
+
+
+@pytest.mark.parametrize(("risk", "excused"), [(0.09, 0), (0.1, 1), (0.3, 3), (0.99, 9)])
+def test_a_chance_constraint_excuses_the_worst_rollouts_of_each_step(risk, excused):
+    random = np.random.default_rng(0)
+    candidates, noise = random.normal(0.3, 0.6, (20, 6)), random.normal(0, 0.3, (10, 6))
+    excess = np.sort((candidates[:, None] + noise).cumsum(axis=2) - WALL, axis=1)[:, -1 - excused]
+    scores = score(candidates, noise, np.zeros(10), risk=risk)
+    np.testing.assert_allclose(scores.violations, excess.clip(0).sum(axis=1), atol=1e-5)

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from pilotage.core.situation import CREEP_MPS
 from pilotage.lockstep.simulation import Delays
 from pilotage.sim.houses import generate_house
 from pilotage.sim.standard import STANDARD_BODY
@@ -80,9 +79,7 @@ def test_a_straight_run_is_straight_whatever_the_latency(round_trip_s):
 def test_it_creeps_across_the_floor_that_it_only_assumes():
     simulation = simulate(room(), motion_noise=0)
     assert_reaches(simulation, 3, 0)
-    assert max(s.command.forward_mps for s in simulation.samples if s.truth.x < 0.25) == pytest.approx(
-        CREEP_MPS
-    )
+    assert max(s.command.forward_mps for s in simulation.samples if s.truth.x < 0.25) == pytest.approx(0.15)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What the robot must not touch, and the goals that it must give up."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from pilotage.core.orders import RefusedError
 from pilotage.lockstep.simulation import Delays
+from pilotage.sim.standard import STANDARD_CAMERA
 from tests.support.worlds import assert_reaches, box, room, simulate, wall_with_door
 
 
@@ -43,10 +45,31 @@ def test_a_hairpin_whose_floor_is_hidden_until_too_near():
     assert_reaches(simulate(scene), 0, 0.95)
 
 
-@pytest.mark.parametrize("yaw", [0.0, 0.8, np.pi / 2, 2.5])
+@pytest.mark.parametrize("yaw", [0.0, 0.8, 2.5])
 def test_starting_2_cm_from_a_wall(yaw):
     simulation = simulate(room(), start=(0, 1.78, yaw), motion_noise=0.2, odometry=True)
     assert_reaches(simulation, 2, 0, within_m=0.25)
+
+
+@pytest.mark.parametrize("gap_m", [0.02, 0.07])
+def test_starting_too_near_a_wall_to_see_it_leaves_but_claims_no_false_success(gap_m):
+    simulation = simulate(room(), start=(0, 1.8 - gap_m, np.pi / 2))
+    goal = simulation.go_to(2, 0)
+    assert simulation.robot.contacts == 0 and simulation.robot.travelled_m > 2
+    assert goal.reason == "too_uncertain" or math.dist(simulation.robot.pose[:2], (2, 0)) < 0.25
+
+
+def test_an_overhang_is_avoided_by_a_low_narrow_camera():
+    camera = STANDARD_CAMERA.model_copy(update={"height_m": 0.25, "pitch_rad": 0.27, "fx": 277, "fy": 277})
+    assert_reaches(simulate(room(box(2, -0.6, 2.8, 0.6, 0.5, 0.38)), camera=camera), 4, 0)
+
+
+def test_a_low_obstacle_that_left_from_under_the_camera_is_looked_at_again():
+    corridor = (-1.5, -0.45, 5, 0.45)
+    simulation = simulate(room(box(2, -0.45, 2.2, 0.45, top=0.12), bounds=corridor), motion_noise=0.3)
+    assert_reaches(simulation, 1.6, 0)
+    simulation.robot.enter(room(bounds=corridor))
+    assert_reaches(simulation, 4, 0)
 
 
 def test_an_obstacle_that_leaves_is_forgotten():
@@ -100,7 +123,35 @@ def test_a_covered_lens_stops_it():
     simulation.tamper = lambda frame: replace(frame, depth=0 * frame.depth, colour=0 * frame.colour)
     goal = simulation.wait(goal_id)
     assert (goal.state, goal.reason) == ("failed", "tracking_lost")
+    assert max(sample.truth.x for sample in simulation.samples) < 2.0
+
+
+def test_a_camera_that_repeats_one_picture_stops_it():
+    simulation, goal_id = at_full_speed()
+    frozen = simulation.navigator.board.frame
+    simulation.tamper = lambda frame: replace(frozen, header=frame.header)
+    assert simulation.wait(goal_id).reason == "stalled"
+    simulation.run(1)
     assert simulation.robot.pose.x < 2.0
+
+
+def test_it_does_not_spin_with_its_lens_covered():
+    simulation = simulate(room())
+    simulation.run(1)
+    simulation.tamper = lambda frame: replace(frame, depth=0 * frame.depth, colour=0 * frame.colour)
+    goal_id = simulation.submit(-1, 0.1)
+    simulation.run(4)
+    assert max(abs(sample.truth.yaw) for sample in simulation.samples) < 0.7
+    simulation.tamper = lambda frame: frame
+    assert simulation.wait(goal_id).state == "succeeded"
+
+
+def test_a_heading_is_not_claimed_when_the_last_turn_is_cut_short():
+    simulation = simulate(room())
+    goal_id = simulation.submit(0, 0, yaw=3.0)
+    simulation.run(5, until=lambda: simulation.robot.pose.yaw > 0.3)
+    simulation.delays = Delays(uplink=0.3, downlink=0.15)
+    assert simulation.wait(goal_id).reason == "link_too_slow"
 
 
 def test_frames_that_stay_away_fail_the_goal_and_their_return_moves_nothing():

@@ -12,7 +12,7 @@ from pilotage.motion import advance
 from pilotage.planning.margins import MARGIN_M, crowding
 
 _NOISY_MARGIN_M = 0.01
-_CRAWL_MPS = 0.12
+CRAWL_MPS = 0.12
 _HEADWAY_S = 0.15
 _UNKNOWN_HEADWAY_S = 0.35
 """Margins widen with speed: most beside unknown space, where an obstacle may begin at the very edge."""
@@ -85,7 +85,7 @@ def step(problem: Driving, state: State, command: Floats, slip: Floats) -> State
     turn_rad = (state.turn_radps + command[TURN]) * f32(STEP_S / 2)
     # Wheels that stand still do not slip.
     turn_rad += slip[1] if turn_rad != 0 or forward_m != 0 else f32(0)
-    forward_m += min(max(slip[0], -forward_m), forward_m)
+    forward_m += min(max(slip[0], -abs(forward_m)), abs(forward_m))
     pose = advance(state.pose, forward_m, f32(0), turn_rad)
     clearance_m = sample(problem.clearance, pose.x, pose.y)
     return State(
@@ -96,7 +96,7 @@ def step(problem: Driving, state: State, command: Floats, slip: Floats) -> State
 @element
 def running_cost(problem: Driving, before: State, after: State) -> float:
     """A share of what the route charges for the distance: the same tastes, yet progress always pays."""
-    distance_m = after.forward_mps * f32(STEP_S)
+    distance_m = abs(after.forward_mps) * f32(STEP_S)
     speed_change, turn_change = after.forward_mps - before.forward_mps, after.turn_radps - before.turn_radps
     roughness = f32(0.3) * speed_change * speed_change + f32(0.04) * turn_change * turn_change
     return distance_m * (f32(0.3) + f32(0.6) * crowding(after.clearance_m)) + roughness
@@ -112,7 +112,7 @@ def terminal_cost(problem: Driving, state: State) -> float:
 @element
 def violation(problem: Driving, state: State) -> float:
     room_m = sample(problem.room, state.pose.x, state.pose.y)
-    haste_mps = max(state.forward_mps - f32(_CRAWL_MPS), f32(0))
+    haste_mps = max(state.forward_mps - f32(CRAWL_MPS), f32(0))
     too_near_m = state.least_clearance_m + f32(_HEADWAY_S) * haste_mps - state.clearance_m
     too_bold_m = state.least_room_m + f32(_UNKNOWN_HEADWAY_S) * haste_mps - room_m
     return max(too_near_m, too_bold_m) - f32(1e-5)

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from pilotage.geometry import Doubles, Floats, Pose2
+from pilotage.localisation.field import Trackability
 from pilotage.mapping.grid import Table
 from pilotage.motion import Slip
 from pilotage.planning.route import Route
@@ -46,6 +47,7 @@ class Situation:
 
     body: Body
     pose: Pose2
+    pan_rad: float
     pose_covariance: Doubles
     """(3, 3), of x, y and yaw."""
     slip: Slip
@@ -59,9 +61,13 @@ class Situation:
     room: Table
     """The same, to the nearest space that has not been seen."""
     route: Route
+    trackability: Trackability
     seed: tuple[int, int]
     """The only source of randomness, so that a drive can be replayed."""
 
 
 class Controller(Protocol):
+    filter_aware: bool
+    """Whether its routes go round places where tracking is poor, and it backs out of those that blind it."""
+
     def plan(self, situation: Situation) -> Trajectory | NoSafeMotion: ...

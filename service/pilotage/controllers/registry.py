@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 
+from pilotage.controllers.filter_aware import FilterAwareMpc
 from pilotage.controllers.interface import Controller
 from pilotage.controllers.mpc import Mpc
+from pilotage.controllers.slow_down import SlowDown
 from pilotage_protocol.errors import PilotageError
 
-CONTROLLERS: dict[str, Callable[[], Controller]] = {"mpc": Mpc}
+CONTROLLERS: dict[str, Callable[[], Controller]] = {
+    "filter-aware": FilterAwareMpc,
+    "mpc": Mpc,
+    "slow-down": SlowDown,
+}
 
 
 def make_controller(name: str) -> Controller:

@@ -7,7 +7,7 @@ from pilotage.core.journal import Setup
 from pilotage.core.orders import RefusedError
 from pilotage.geometry import Pose2
 from pilotage.planning.route import Destination
-from pilotage.planning.router import is_blocked
+from pilotage.planning.terrain import is_blocked
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import GoalRequest
 

@@ -8,6 +8,7 @@ from pilotage.core.mission import Target
 from pilotage.filtering.belief import Belief
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
+from pilotage.localisation.field import Trackability
 from pilotage.mapping.anchor import Anchor
 from pilotage.mapping.layers import Layers
 from pilotage.planning.route import Destination, Route
@@ -19,7 +20,10 @@ from pilotage_protocol.reasons import Reason
 class MapSnapshot:
     anchor: Anchor | None
     layers: Layers
-    """In the local frame."""
+    """In the local frame, like the rest."""
+    trackability: Trackability
+    drift_m: float
+    """The standard deviation of the position, counting errors that the map has taken on."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,12 @@ class Decision:
     """Set when the goal is over: `ARRIVED`, or why it failed."""
     trajectory: Trajectory | None = None
     """The whole intention, of which the plan is the start."""
+    turned_back_for: int = 0
+    """The number of a target for which crossing a blind spot was tried and given up."""
+
+    @staticmethod
+    def halt(frame: Frame, reason: Reason | None = None) -> "Decision":
+        return Decision(Plan(frame_stamp_ns=frame.header.stamp_ns), reason)
 
 
 class Versions(NamedTuple):
@@ -43,11 +53,14 @@ class Versions(NamedTuple):
     target: int = 0
     route: int = 0
     decision: int = 0
+    start: int = 0
 
 
 @dataclass(frozen=True)
 class Board:
     map_from_local: Pose2
+    start: Pose2
+    """Where the robot was last said to be, in the local frame."""
     frame: Frame | None = None
     belief: Belief | None = None
     map: MapSnapshot | None = None

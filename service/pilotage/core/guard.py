@@ -51,7 +51,7 @@ def _stops_safely(
     least_room_m = min(f32(0), sample(room, pose.x, pose.y)) - f32(1e-4)
     tick_s = f32(STEP_S / 5)
     speed_mps, time_s = knots[0, FORWARD], f32(0)
-    while time_s < lifetime_s or speed_mps > 0:
+    while time_s < lifetime_s or speed_mps != 0:
         turn_radps = f32(0)
         if time_s < lifetime_s:
             place = min((time_s + tick_s / f32(2)) / f32(STEP_S), f32(len(knots) - 1.001))
@@ -66,5 +66,6 @@ def _stops_safely(
             return False
         time_s += tick_s
         if time_s >= lifetime_s:
-            speed_mps -= braking_mps2 * tick_s / f32(_BRAKING_ALLOWANCE)
+            slower_mps = abs(speed_mps) - braking_mps2 * tick_s / f32(_BRAKING_ALLOWANCE)
+            speed_mps = math.copysign(max(slower_mps, f32(0)), speed_mps)
     return True

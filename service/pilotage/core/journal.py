@@ -5,6 +5,7 @@ from typing import Literal
 
 from pilotage.core.board import Versions
 from pilotage.core.orders import Order
+from pilotage.formats.trackability import TrackabilityTable
 from pilotage.frame import Frame
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.messages import PlanarPose
@@ -20,9 +21,10 @@ class Setup:
     body: Body
     camera: Camera
     start: PlanarPose | None = None
-    controller: str = "mpc"
+    controller: str = "filter-aware"
     map_id: str = "map"
     seed: int = 0
+    trackability: TrackabilityTable | None = None
 
 
 @dataclass(frozen=True)

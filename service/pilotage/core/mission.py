@@ -23,6 +23,8 @@ class Target:
     yaw: float | None
     tolerance_m: float
     dwell_s: float
+    frame: str
+    """The one in which the goal was given."""
 
 
 class Mission:
@@ -58,7 +60,7 @@ class Mission:
         if self.target:
             self._active_s += now_s - self._now_s
         self._now_s, self._pose = now_s, pose
-        if self.target and self._active_s > self._requests[self._open[0]].timeout_s:
+        if self.target and self._active_s > self._requests[self._open[0]].timeout_s + self.target.dwell_s:
             self.conclude(Reason.TIMED_OUT)
 
     def is_repeat(self, goal_id: str, request: GoalRequest) -> bool:
@@ -99,6 +101,9 @@ class Mission:
             self._close(goal_id, "cancelled", Reason.CANCELLED)
             if was_first:
                 self._start_first()
+
+    def cancel_all(self) -> None:
+        self._close_all("cancelled", Reason.CANCELLED)
 
     def set_paused(self, paused: bool) -> None:
         """A pause holds for new goals too, until it is lifted."""
@@ -144,8 +149,10 @@ class Mission:
         )
         if not self.paused:
             self._targets_set += 1
-            dwell_s = self._requests[goal.id].dwell_s
-            self.target = Target(self._targets_set, goal.x, goal.y, goal.yaw, goal.tolerance_m, dwell_s)
+            request = self._requests[goal.id]
+            self.target = Target(
+                self._targets_set, goal.x, goal.y, goal.yaw, goal.tolerance_m, request.dwell_s, request.frame
+            )
 
     def _close(self, goal_id: str, state: GoalState, reason: Reason) -> None:
         ending = {"state": state, "reason": reason, "finished_at": self._now_s}

@@ -17,7 +17,7 @@ from pilotage.core.board import Board, Decision, MapSnapshot, Versions
 from pilotage.core.journal import STAGES, Began, Entry, Finished, Ordered, Setup, Stage
 from pilotage.core.mapper import Mapper
 from pilotage.core.mission import Mission
-from pilotage.core.orders import Cancel, Continue, Link, Order, Pause, Resume, Stop, Submit, Tick
+from pilotage.core.orders import Cancel, Continue, Link, Order, Pause, Place, Resume, Stop, Submit, Tick
 from pilotage.core.pilot import Pilot
 from pilotage.filtering.belief import Belief
 from pilotage.filtering.filter import Filter
@@ -48,16 +48,17 @@ class Navigator:
         """Raises `PilotageError` for a robot that it cannot drive."""
         if setup.body.drive == "bicycle":
             raise PilotageError("a bicycle drive is not supported: the robot must be able to turn in place")
-        blind_m = blind_distance_m(setup.camera)
+        self._blind_m = blind_distance_m(setup.body, setup.camera)
         # The local frame starts under the robot, where float32 is fine however large the map's coordinates.
         x, y, yaw = setup.start or (0.0, 0.0, 0.0)
         self.setup = setup
-        self.board = Board(map_from_local=Pose2(x, y))
+        self.board = Board(map_from_local=Pose2(x, y), start=Pose2(yaw=math.remainder(yaw, math.tau)))
         self.mission = Mission()
-        self._filter = Filter(setup.camera, setup.body, Pose2(yaw=math.remainder(yaw, math.tau)))
-        self._mapper = Mapper(setup.body, blind_m)
-        self._router = Router(setup.body, blind_m)
-        self._pilot = Pilot(setup.body, make_controller(setup.controller), setup.seed)
+        self._filter, self._starts = Filter(setup.camera, setup.body, self.board.start), 0
+        self._mapper = Mapper(setup, self._blind_m, self.board.map_from_local)
+        self._router: Router | None = None
+        self._controller = make_controller(setup.controller)
+        self._pilot: Pilot | None = None
         self._last = {stage: Began(-math.inf, stage, Versions()) for stage in STAGES}
         self._journal = journal
         journal(setup)
@@ -97,20 +98,16 @@ class Navigator:
     def run(self, step: Step) -> Snapshot:
         board = step.board
         if step.stage == "filter":
-            assert board.frame
-            return self._filter.update(board.frame, board.map.anchor if board.map else None)
+            return self._track(board)
         belief = board.belief
         assert belief
         match step.stage:
             case "map":
                 return self._mapper.update(belief)
             case "route":
-                assert board.map and board.destination
-                return self._router.update(
-                    belief.frame.stamp_s, belief.pose, board.map.layers, board.destination
-                )
+                return self._route(board, belief)
             case "control":
-                return self._pilot.decide(board)
+                return self._control(board, belief)
 
     def finish(self, step: Step, snapshot: Snapshot, now_s: float) -> None:
         self._journal(Finished(now_s, step.stage))
@@ -128,6 +125,31 @@ class Navigator:
                 self._publish(decision=snapshot)
                 self._follow_mission()
 
+    def _track(self, board: Board) -> Belief:
+        assert board.frame
+        if board.versions.start != self._starts:
+            self._filter, self._starts = (
+                Filter(self.setup.camera, self.setup.body, board.start),
+                board.versions.start,
+            )
+        return self._filter.update(board.frame, board.map.anchor if board.map else None)
+
+    def _route(self, board: Board, belief: Belief) -> Route:
+        now_s, destination = belief.frame.stamp_s, board.destination
+        assert board.map and destination
+        if self._router is None or self._router.destination != destination:
+            self._router = Router(self.setup.body, self._blind_m, destination, now_s, belief.pose)
+        trackability = board.map.trackability if self._controller.filter_aware else None
+        may_cross = not board.decision or board.decision.turned_back_for != destination.number
+        return self._router.update(now_s, belief.pose, board.map.layers, trackability, may_cross)
+
+    def _control(self, board: Board, belief: Belief) -> Decision:
+        if board.target is None:
+            return Decision.halt(belief.frame)
+        if self._pilot is None or self._pilot.target != board.target:
+            self._pilot = Pilot(self.setup, board)
+        return self._pilot.decide(board, self._controller)
+
     def _obey(self, now_s: float, order: Order) -> None:
         match order:
             case Submit(request, goal_id):
@@ -142,6 +164,9 @@ class Navigator:
                 self.mission.latch(order)
             case Resume():
                 self.mission.resume()
+            case Place(pose):
+                self.mission.cancel_all()
+                self._publish(start=self.board.map_from_local.inverse().compose(pose))
             case Link(connected):
                 self.mission.set_connected(connected)
             case Tick():

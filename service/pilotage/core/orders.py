@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pilotage.geometry import Pose2
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import GoalRequest
@@ -51,6 +52,13 @@ class Resume:
 
 
 @dataclass(frozen=True)
+class Place:
+    """The robot has been set down at this pose in its map. Its goals are cancelled."""
+
+    pose: Pose2
+
+
+@dataclass(frozen=True)
 class Link:
     """Losing the robot fails its goals, so that its return cannot set it moving."""
 
@@ -62,4 +70,4 @@ class Tick:
     """Lets time pass when nothing else happens, so that goals time out. Send a few a second."""
 
 
-Order = Submit | Cancel | Pause | Continue | Stop | Resume | Link | Tick
+Order = Submit | Cancel | Pause | Continue | Stop | Resume | Place | Link | Tick

@@ -1,86 +1,103 @@
-"""The control stage: from the latest belief, map and route to a timed plan."""
+"""The control stage: from the latest belief, map and route to a timed plan, for one target."""
 
 from dataclasses import replace
 
 from pilotage.controllers.interface import STEP_S, Controller, NoSafeMotion, Situation, Trajectory
 from pilotage.core.arrival import Arrival
-from pilotage.core.board import Board, Decision
+from pilotage.core.board import Board, Decision, MapSnapshot
+from pilotage.core.glance import Glance
 from pilotage.core.guard import guard
+from pilotage.core.journal import Setup
 from pilotage.core.progress import Progress
+from pilotage.core.retreat import Retreat
 from pilotage.core.situation import situation_of
+from pilotage.core.stall import Stall
 from pilotage.filtering.belief import Belief
-from pilotage_protocol.hardware import Body
+from pilotage.planning.margins import wary_mps
 from pilotage_protocol.plan import PLAN_LIFETIME_S, Command, Plan
 from pilotage_protocol.reasons import Reason
 
 MAX_LATENCY_S = 0.8 * PLAN_LIFETIME_S
-_BRAKE = Trajectory.holding(Command())
+_BRAKE = Command()
 
 
 class Pilot:
-    def __init__(self, body: Body, controller: Controller, seed: int) -> None:
-        self._body = body
-        self._controller = controller
-        self._seed = seed
-        self._target_number = 0
-        self._arrival: Arrival
-        self._progress: Progress
+    def __init__(self, setup: Setup, board: Board) -> None:
+        assert board.belief and board.target and board.destination
+        self.target = board.target
+        self._body, self._seed = setup.body, setup.seed
+        # Coordinates that come from outside the map are wrong by all its drift; others, only by what is new.
+        surveyed = setup.start is not None and board.target.frame == "map"
+        self._arrival = Arrival(board.destination, board.map.drift_m if board.map and not surveyed else 0.0)
+        self._progress = Progress(board.belief.frame.stamp_s, board.belief.pose, setup.body.max_turn_radps)
+        self._stall = Stall(setup.body, board.belief)
+        self._glance = Glance(board.belief)
+        self._retreat = Retreat()
 
-    def decide(self, board: Board) -> Decision:
-        belief, target, destination = board.belief, board.target, board.destination
-        assert belief
-        if target is None or destination is None:
-            return _halt(belief, None)
-        now_s = belief.frame.stamp_s
-        if target.number != self._target_number:
-            self._target_number = target.number
-            self._arrival = Arrival(destination)
-            self._progress = Progress(now_s, belief.pose, self._body.max_turn_radps)
-
-        decision = self._drive(board, belief)
-        rested_s = self._arrival.rested_s(now_s, belief, moving=any(map(any, decision.plan.knots)))
-        if rested_s >= target.dwell_s:
-            return replace(decision, reason=Reason.ARRIVED, outcome=Reason.ARRIVED)
+    def decide(self, board: Board, controller: Controller) -> Decision:
+        assert board.belief
+        belief, now_s = board.belief, board.belief.frame.stamp_s
+        if self._stall.is_stalled(belief):
+            return replace(Decision.halt(belief.frame, Reason.STALLED), outcome=Reason.STALLED)
+        decision = self._drive(board, belief, controller)
+        rested_s = self._arrival.rested_s(now_s, belief, moving=decision.plan.moves)
+        if rested_s >= self.target.dwell_s and board.map:
+            verdict = self._arrival.verdict(belief, board.map.drift_m)
+            return replace(decision, reason=verdict, outcome=verdict)
         reason = Reason.DWELLING if rested_s >= 0 else decision.reason
-        return replace(decision, reason=reason, outcome=self._progress.failure(now_s, belief.pose, reason))
-
-    def _drive(self, board: Board, belief: Belief) -> Decision:
-        header = belief.frame.header
-        if belief.tracking == "lost":
-            return _halt(belief, Reason.TRACKING_LOST)
-        if header.latency_s > MAX_LATENCY_S:
-            return _halt(belief, Reason.LINK_TOO_SLOW)
-        if board.map is None or board.route is None:
-            return _halt(belief, Reason.PLANNING if belief.aligned else Reason.TRACKING_LOST)
-
-        situation = situation_of(
-            self._body, belief, board.map.layers, board.route, board.decision, self._seed
+        return replace(
+            decision,
+            reason=reason,
+            outcome=self._progress.failure(now_s, belief.pose, reason),
+            turned_back_for=0 if self._retreat.may_cross else self.target.number,
         )
-        wish, reason = self._wish(situation, belief.frame.stamp_s)
-        knots, slowed = guard(wish, situation, PLAN_LIFETIME_S - header.latency_s)
-        if not board.map.layers.floor_seen:
-            reason = Reason.NO_FLOOR
+
+    def _drive(self, board: Board, belief: Belief, controller: Controller) -> Decision:
+        header = belief.frame.header
+        if header.latency_s > MAX_LATENCY_S:
+            return Decision.halt(belief.frame, Reason.LINK_TOO_SLOW)
+        if board.map is None or board.route is None:
+            return Decision.halt(belief.frame, Reason.PLANNING)
+
+        situation = situation_of(self._body, belief, board.map, board.route, board.decision, self._seed)
+        backing = controller.filter_aware and self._retreat.command(belief, board.map.layers, situation)
+        if self._retreat.crossing:
+            situation = replace(situation, speed_limit_mps=wary_mps(self._body))
+        wish, reason = self._wish(belief, board.map, situation, controller, backing or None)
+        trajectory = Trajectory.holding(wish) if isinstance(wish, Command) else wish
+        knots, slowed = guard(trajectory, situation, PLAN_LIFETIME_S - header.latency_s)
         plan = Plan(
             frame_stamp_ns=header.stamp_ns,
             start_s=header.latency_s,
             step_s=STEP_S,
             knots=tuple(map(Command._make, knots.tolist())),
         )
-        return Decision(plan, Reason.GUARD if slowed else reason, trajectory=wish)
+        return Decision(plan, Reason.GUARD if slowed else reason, trajectory=trajectory)
 
-    def _wish(self, situation: Situation, now_s: float) -> tuple[Trajectory, Reason | None]:
+    def _wish(
+        self,
+        belief: Belief,
+        chart: MapSnapshot,
+        situation: Situation,
+        controller: Controller,
+        backing: Command | None,
+    ) -> tuple[Trajectory | Command, Reason | None]:
+        """In order of urgency."""
         route = situation.route
-        if (at_goal := self._arrival.command(now_s, situation)) is not None:
-            return Trajectory.holding(at_goal), None if any(at_goal) else Reason.SETTLING
-        if route.destination.number != self._target_number:
+        if not chart.layers.floor_seen:
+            return self._glance.for_floor(belief, situation), Reason.NO_FLOOR
+        turn = self._glance.for_map(belief, chart.layers, situation)
+        if backing and belief.tracking != "lost":
+            return backing, Reason.BACKING_OUT
+        if turn and not self._retreat.crossing:
+            return turn, Reason.TRACKING_LOST
+        if at_goal := self._arrival.command(belief.frame.stamp_s, situation):
+            return at_goal, None if any(at_goal) else Reason.SETTLING
+        if route.destination.number != self.target.number:
             return _BRAKE, Reason.PLANNING
         if len(route.path) == 0:
             return _BRAKE, route.reason
-        wish = self._controller.plan(situation)
+        wish = controller.plan(situation)
         if isinstance(wish, NoSafeMotion):
             return _BRAKE, Reason.NO_SAFE_MOTION
         return wish, route.reason or (None if wish.commands.any() else Reason.NO_SAFE_MOTION)
-
-
-def _halt(belief: Belief, reason: Reason | None) -> Decision:
-    return Decision(Plan(frame_stamp_ns=belief.frame.header.stamp_ns), reason)

@@ -11,7 +11,7 @@ _HOPELESS_PATIENCE_S = 6.0
 _PROGRESS_M = 0.2
 _MOVES_IN_ONE_PLACE = 40
 """Within a square half a metre wide, this many moves mean that the robot is going to and fro."""
-_HOPELESS = {Reason.GOAL_BLOCKED, Reason.NO_ROUTE}
+_HOPELESS = {Reason.GOAL_BLOCKED, Reason.NO_ROUTE, Reason.TOO_UNCERTAIN}
 _TELLING = {Reason.TRACKING_LOST, Reason.NO_FLOOR, Reason.LINK_TOO_SLOW, *_HOPELESS}
 
 

@@ -3,25 +3,24 @@
 import numpy as np
 
 from pilotage.controllers.interface import Situation, Trajectory
-from pilotage.core.board import Decision
+from pilotage.core.board import Decision, MapSnapshot
 from pilotage.filtering.belief import Belief
 from pilotage.geometry import Pose2
 from pilotage.mapping.grid import Grid, Table
 from pilotage.mapping.layers import Layers
 from pilotage.motion import commanded_motion
-from pilotage.planning.margins import COMFORT_M, reach_m
+from pilotage.planning.margins import COMFORT_M, creep_mps, reach_m, wary_mps
 from pilotage.planning.route import Route
 from pilotage_protocol.hardware import Body
 from pilotage_protocol.plan import Command
 
-CREEP_MPS = 0.15
 _MAX_MAP_AGE_S = 0.7
 
 
 def situation_of(
-    body: Body, belief: Belief, layers: Layers, route: Route, last: Decision | None, seed: int
+    body: Body, belief: Belief, chart: MapSnapshot, route: Route, last: Decision | None, seed: int
 ) -> Situation:
-    header = belief.frame.header
+    header, layers = belief.frame.header, chart.layers
     arrives_ns = header.stamp_ns + round(header.latency_s * 1e9)
     command, intention, meanwhile = Command(), Trajectory.holding(Command()), Pose2()
     if last and last.trajectory and last.plan.knots:
@@ -42,14 +41,18 @@ def situation_of(
     return Situation(
         body=body,
         pose=pose,
+        pan_rad=header.pan_rad + command.pan_radps * header.latency_s,
         pose_covariance=belief.pose_covariance,
         slip=belief.slip,
         command=command,
         intention=intention,
         speed_limit_mps=_speed_limit_mps(body, belief, layers),
-        clearance=Table(layers.clearance(window, body.outer_radius_m + COMFORT_M).values - radius_m, window),
+        clearance=Table(
+            layers.clearance(window, body.outer_radius_m + 2 * COMFORT_M).values - radius_m, window
+        ),
         room=Table(layers.room(window).values - radius_m, window),
         route=route,
+        trackability=chart.trackability,
         seed=(seed, header.sequence),
     )
 
@@ -57,7 +60,6 @@ def situation_of(
 def _speed_limit_mps(body: Body, belief: Belief, layers: Layers) -> float:
     if not belief.aligned or belief.frame.stamp_s - layers.stamp_s > _MAX_MAP_AGE_S:
         return 0.0  # whatever is ahead now is not reaching the map
-    creep_mps = min(max(CREEP_MPS, 1.5 * body.dead_band_mps), body.max_speed_mps)
     if layers.assuming:
-        return creep_mps
-    return body.max_speed_mps if belief.tracking == "good" else max(body.max_speed_mps / 2, creep_mps)
+        return creep_mps(body)
+    return body.max_speed_mps if belief.tracking == "good" else wary_mps(body)

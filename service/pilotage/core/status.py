@@ -23,7 +23,7 @@ def state_of(navigator: Navigator, now_s: float) -> tuple[RobotState, Reason | N
         return state, Reason.NO_FRAMES
     if mission.target is None:
         return state, Reason.NO_FLOOR if board.map and not board.map.layers.floor_seen else Reason.NO_GOAL
-    if board.decision and any(map(any, board.decision.plan.knots)):
+    if board.decision and board.decision.plan.moves:
         return "driving", board.decision.reason
     return state, (board.decision and board.decision.reason) or Reason.PLANNING
 

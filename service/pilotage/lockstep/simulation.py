@@ -14,6 +14,7 @@ from typing import Any
 from pilotage.core.journal import STAGES, Entry, Setup, Stage
 from pilotage.core.navigator import Navigator, Step
 from pilotage.core.orders import Order, Submit, Tick
+from pilotage.formats.trackability import TrackabilityTable
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
 from pilotage.lockstep.clock import Clock
@@ -61,6 +62,7 @@ class Simulation:
         robot: SimulatedRobot,
         *,
         controller: str = Setup.controller,
+        trackability: TrackabilityTable | None = None,
         seed: int = 0,
         odometry: bool = False,
         colour: bool = True,
@@ -69,7 +71,8 @@ class Simulation:
     ) -> None:
         self.robot = robot
         self.navigator = Navigator(
-            Setup(robot.body, robot.camera, robot.pose, controller, seed=seed), journal
+            Setup(robot.body, robot.camera, robot.pose, controller, seed=seed, trackability=trackability),
+            journal,
         )
         self.clock = Clock()
         self.onboard = Onboard(robot, odometry, colour)

@@ -6,25 +6,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotage.geometry import Doubles, Pose2, base_from_optical, invert
-from pilotage.mapping.floor import FLOOR_RANGE_M
+from pilotage.mapping.floor import FLOOR_RANGE_M, watched_height_m
 from pilotage.mapping.grid import CELL_M, Grid
 from pilotage.mapping.sight import MIN_DEPTH_M, Sight
 from pilotage_protocol.errors import PilotageError
-from pilotage_protocol.hardware import Camera
+from pilotage_protocol.hardware import Body, Camera
 
 
-def blind_distance_m(camera: Camera) -> float:
-    """From the robot's centre to the nearest floor that it sees straight ahead."""
+def blind_distance_m(body: Body, camera: Camera) -> float:
+    """From the robot's centre to the nearest place ahead that it sees from the floor up to its own height."""
     ahead = np.arange(0, FLOOR_RANGE_M - 1, 0.01)
-    right, down, depth = _optical(invert(base_from_optical(camera)), ahead, 0 * ahead, 0.0)
-    column, row = camera.fx * right + camera.cx, camera.fy * down + camera.cy
-    seen = (depth >= MIN_DEPTH_M) & (column > 0) & (column < camera.width - 1)
-    seen &= (row > 0) & (row < camera.height - 1)
-    if not seen.any():
-        raise PilotageError(
-            f"the camera sees no floor within {FLOOR_RANGE_M - 1:g} m ahead of the robot; "
-            "it must face forward, and pitch_rad is positive when it looks down"
-        )
+    seen = np.ones(len(ahead), np.bool_)
+    for height_m, fault in (
+        (0.0, "sees no floor"),
+        (watched_height_m(body), "does not see up to the robot's height"),
+    ):
+        right, down, depth = _optical(invert(base_from_optical(camera)), ahead, 0 * ahead, height_m)
+        column, row = camera.fx * right + camera.cx, camera.fy * down + camera.cy
+        seen &= (depth >= MIN_DEPTH_M) & (column > 0) & (column < camera.width - 1)
+        seen &= (row > 0) & (row < camera.height - 1)
+        if not seen.any():
+            raise PilotageError(
+                f"the camera {fault} within {FLOOR_RANGE_M - 1:g} m ahead. It must face forward and see from the floor to the top of the robot; "
+                "pitch_rad is positive when it looks down"
+            )
     return float(ahead[seen.argmax()])
 
 

@@ -8,6 +8,7 @@ from pilotage.geometry import Floats, Pose2
 from pilotage.jit import f32, kernel
 from pilotage.mapping.grid import CELL_M, Grid, cell_of
 from pilotage.mapping.sight import Sight, floor_tolerance_m, pixel_of, point_at
+from pilotage_protocol.hardware import Body
 
 FLOOR_RANGE_M = 3.5
 SURE_FLOOR_M = 1.2
@@ -20,10 +21,15 @@ _GRAZING_SLOPE = 0.25
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
+def watched_height_m(body: Body) -> float:
+    """The camera must see this high: all but the last sliver of the robot."""
+    return body.height_m - 0.02
+
+
 class FloorMap:
-    def __init__(self, radius_m: float, blind_m: float) -> None:
+    def __init__(self, body: Body, blind_m: float) -> None:
         self.ever_seen = False
-        self._radius_m = f32(radius_m)
+        self._radius_m, self._top_m = f32(body.radius_m), f32(watched_height_m(body))
         self._blind_m = blind_m
         self._grid = Grid(0, 0, 0, 0)
         self._submaps = np.empty(self._grid.shape, np.int32)
@@ -39,12 +45,25 @@ class FloorMap:
             self._misses, self._grid = grid.take(self._misses, self._grid), grid
         x, y = f32(pose.x), f32(pose.y)
         sure_m = f32(min(self._blind_m + SURE_FLOOR_M, sight.local_from_optical[2, 3] / _GRAZING_SLOPE))
-        _mark(self._submaps, self._misses, grid, sight, footing, x, y, self._radius_m, sure_m, submap)
+        _mark(
+            self._submaps,
+            self._misses,
+            grid,
+            sight,
+            footing,
+            x,
+            y,
+            self._radius_m,
+            self._top_m,
+            sure_m,
+            submap,
+        )
         floor = np.asarray(self._submaps != _UNSEEN)
         if not self.ever_seen:
             # The foot of a wall passes for floor too, but only as a thin line.
             patches = cv2.erode(floor.view(np.uint8), _SQUARE, iterations=2)
-            self.ever_seen = bool(patches[grid.distances_to(x, y) > self._blind_m].any())
+            beyond_m = grid.distances_to(x, y) - self._blind_m
+            self.ever_seen = bool(patches[(beyond_m > 0) & (beyond_m < SURE_FLOOR_M)].any())
         return floor
 
     def drop_edges(self) -> Floats:
@@ -91,6 +110,7 @@ def _mark(
     x: float,
     y: float,
     radius_m: float,
+    top_m: float,
     sure_m: float,
     submap: int,
 ) -> None:
@@ -104,7 +124,8 @@ def _mark(
             cell_y = f32(cell_row + grid.first_row) * f32(CELL_M)
             if (cell_x - x) ** 2 + (cell_y - y) ** 2 > radius_m**2:
                 row, column, depth = pixel_of(sight, cell_x, cell_y, f32(0))
-                if not 0 < depth < f32(FLOOR_RANGE_M):
+                # Floor proves little if the space above it, where an overhang may be, is out of view.
+                if not 0 < depth < f32(FLOOR_RANGE_M) or pixel_of(sight, cell_x, cell_y, top_m)[2] == 0:
                     continue
                 measured = sight.depth_m[row, column]
                 seen_x, seen_y, height = point_at(sight, row, column, measured)

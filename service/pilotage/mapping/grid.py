@@ -68,7 +68,7 @@ class Grid(NamedTuple):
 
     def take(self, values: NDArray[Any], source: "Grid", fill: float = 0) -> NDArray[Any]:
         """A copy of `values`, which lie over `source`, cut or filled to this grid."""
-        taken = np.full(self.shape, fill, values.dtype)
+        taken = np.full(self.shape + values.shape[2:], fill, values.dtype)
         taken[self.overlap(source)] = values[source.overlap(self)]
         return taken
 

@@ -70,6 +70,12 @@ class Layers:
         return Table(distances_to_cells(~known) - np.float32(CELL_M / 2), grid)
 
 
+def in_sight(start: Floats, end: Floats, clearance: Table, share: float) -> Mask:
+    """For each line, whether that `share` of it, from its start, passes no obstacle."""
+    lines = start[..., None, :] + np.linspace(0, share, 32)[:, None] * (end - start)[..., None, :]
+    return np.asarray((clearance.grid.read(clearance.values, lines) > CELL_M).all(axis=1))
+
+
 def distances_to_cells(cells: Mask) -> Floats:
     """From each cell's centre to that of the nearest marked cell."""
     distances = cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)

@@ -18,7 +18,7 @@ class ObstacleMap:
         self._blind_m = blind_m
         self._grid = Grid(0, 0, 0, 0)
         self._hits = HitMap(body)
-        self._floor = FloorMap(body.radius_m, blind_m)
+        self._floor = FloorMap(body, blind_m)
         self._ring: StartRing | None = None
 
     def update(self, sight: Sight, pose: Pose2, submap: int) -> Layers:

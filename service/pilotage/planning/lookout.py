@@ -13,17 +13,17 @@ import numpy as np
 from pilotage.geometry import Floats, Pose2
 from pilotage.mapping.floor import SURE_FLOOR_M
 from pilotage.mapping.grid import CELL_M, Grid, Table
-from pilotage.mapping.layers import Layers, Mask
+from pilotage.mapping.layers import Layers, in_sight
 from pilotage.planning.margins import COMFORT_M, MARGIN_M, crowding
+from pilotage.planning.route import Point
 from pilotage_protocol.hardware import Body
 
 VANTAGE_TOLERANCE_M = 0.1
 _FACING_RAD = 0.2
 _STARE_S = 0.6
+_OBSTACLE_STARE_S = 2.5
 _STALL_S = 2.0
 _TRIP_S = 10.0
-
-Point = tuple[float, float]
 
 
 @dataclass
@@ -31,6 +31,8 @@ class Look:
     spot: Point
     vantage: Point
     began_s: float
+    at_obstacle: bool
+    """Not at unknown floor, but at something remembered that may have left."""
     facing: bool = False
     """The robot has reached the vantage, and has only to turn."""
     faced_since_s: float = math.inf
@@ -58,13 +60,17 @@ class Lookout:
         ahead_m, aside_m, _ = pose.inverse().compose(Pose2(*look.spot))
         if look.facing and abs(math.atan2(aside_m, ahead_m)) < _FACING_RAD:
             look.faced_since_s = min(look.faced_since_s, now_s)
-        if layers.known(Grid.around(*look.spot, 0.0)).all():
+        stare_s = _OBSTACLE_STARE_S if look.at_obstacle else _STARE_S
+        over = now_s - look.faced_since_s > stare_s or now_s - look.began_s > _TRIP_S + 2 * self._half_turn_s
+        if look.at_obstacle:
+            self.look = None if over else look
+        elif layers.known(Grid.around(*look.spot, 0.0)).all():
             self.look = None
-        elif now_s - look.faced_since_s > _STARE_S or now_s - look.began_s > _TRIP_S + 2 * self._half_turn_s:
+        elif over:
             self._give_up(look.spot)
 
     def consider(self, now_s: float, pose: Pose2, layers: Layers, path: Floats) -> None:
-        """Begins a look if unknown floor bars the start of the path."""
+        """Begins a look if unknown floor, or an obstacle that the route doubts, bars the start of the path."""
         if math.dist(pose[:2], self._still_at[:2]) > 2 * CELL_M:
             self._still_at, self._still_since_s = pose, now_s
         if len(path) == 0 or not layers.floor_seen:
@@ -75,15 +81,20 @@ class Lookout:
         ahead = path[: round((self._blind_m if stalled else self._blind_m - self._radius_m) / CELL_M)]
         least_m = MARGIN_M if stalled else min(0.0, float(grid.read(room, path[0])))
         barred = ahead[grid.read(room, ahead) < least_m]
-        if len(barred) == 0:
+        points, at_obstacle = grid.points(~layers.known(grid)) if len(barred) else ahead[:0], False
+        if stalled and len(barred) == 0:
+            clearance = layers.clearance(grid, self._radius_m + MARGIN_M).values
+            barred, points, at_obstacle = (
+                ahead[grid.read(clearance, ahead) < self._radius_m],
+                layers.obstacles.points,
+                True,
+            )
+        if len(barred) == 0 or len(points) == 0:
             return
-        unknown = grid.points(~layers.known(grid))
-        if len(unknown) == 0:
-            return
-        spot = unknown[np.hypot(*(unknown - barred[0]).T).argmin()]
+        spot = points[np.hypot(*(points - barred[0]).T).argmin()]
         if stalled or math.dist(spot, pose[:2]) < self._blind_m:
             if vantage := self._vantage(spot, pose, layers, Table(room, grid)):
-                self.look = Look((float(spot[0]), float(spot[1])), vantage, now_s)
+                self.look = Look((float(spot[0]), float(spot[1])), vantage, now_s, at_obstacle)
             else:
                 self._give_up(spot)
 
@@ -100,7 +111,7 @@ class Lookout:
         suitable &= (beyond_m > VANTAGE_TOLERANCE_M + CELL_M) & (beyond_m < SURE_FLOOR_M)
         places = grid.points(suitable)
         costs = (from_robot + 0.3 * crowding(np.minimum(spare, 2 * room.values)))[suitable]
-        costs[~_in_sight(places, spot, clearance)] = np.inf
+        costs[~in_sight(places, spot, clearance, share=0.85)] = np.inf
         if not np.isfinite(costs).any():
             return None
         x, y = places[costs.argmin()].tolist()
@@ -109,9 +120,3 @@ class Lookout:
     def _give_up(self, spot: Point | Floats) -> None:
         self.unseeable = np.vstack([self.unseeable, spot], dtype=np.float32)
         self.look = None
-
-
-def _in_sight(points: Floats, other_end: Floats, clearance: Table) -> Mask:
-    """For each point, whether the line from it to `other_end` passes no obstacle."""
-    lines = points[:, None] + np.linspace(0, 1, 32)[:, None] * (other_end - points)[:, None]
-    return np.asarray((clearance.grid.read(clearance.values, lines) > CELL_M).all(axis=1))

@@ -25,6 +25,16 @@ def crowding(clearance_m: Any) -> Any:
     return f32(12) * shortfall * shortfall * shortfall
 
 
+def creep_mps(body: Body) -> float:
+    """The speed for motion that the camera has not vouched for."""
+    return min(max(0.15, 1.5 * body.dead_band_mps), body.max_speed_mps)
+
+
+def wary_mps(body: Body) -> float:
+    """The speed while tracking is in doubt."""
+    return max(body.max_speed_mps / 2, creep_mps(body))
+
+
 def horizon_s(body: Body) -> float:
     """How far ahead controllers plan: well past a plan's lifetime, and then time to brake."""
     return min(2.5 * PLAN_LIFETIME_S + body.max_speed_mps / body.max_accel_mps2, 6.0)

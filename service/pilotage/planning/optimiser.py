@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from pilotage.geometry import Floats
-from pilotage.jit import f32, kernel
+from pilotage.jit import element, f32, kernel
 
 Problem = TypeVar("Problem")
 
@@ -29,7 +29,9 @@ class Scores:
     costs: Floats
     """The lambda-return, averaged over rollouts."""
     violations: Floats
-    """The sum over steps of the worst rollout's violation. Clearance later never pays for contact now."""
+    """The sum over steps of the worst violation that `risk` does not excuse.
+
+    Clearance later never pays for contact now."""
 
     def best(self) -> int:
         """The cheapest valid candidate or, when there is none, the safest."""
@@ -40,6 +42,17 @@ def horizon_weights(steps: int, lambda_: float) -> Floats:
     """The share of each n-step return in the lambda-return. With lambda 1 it is their plain mean."""
     weights = lambda_ ** np.arange(steps, dtype=np.float32)
     return np.asarray(weights / weights.sum(), np.float32)
+
+
+@element
+def _rank(worst: Floats, candidate: int, time: int, excess: float) -> None:
+    """Keeps the largest violations of one step, least first."""
+    if excess > worst[candidate, time, 0]:
+        place = 0
+        while place + 1 < worst.shape[2] and excess > worst[candidate, time, place + 1]:
+            worst[candidate, time, place] = worst[candidate, time, place + 1]
+            place += 1
+        worst[candidate, time, place] = excess
 
 
 class Optimiser(Generic[Problem]):
@@ -63,15 +76,21 @@ class Optimiser(Generic[Problem]):
                         after = step(problem, state, candidates[candidate, time], noise[rollout, time])
                         spent += running_cost(problem, state, after)
                         total += weights[time] * (spent + terminal_cost(problem, after))
-                        worst[candidate, time] = max(worst[candidate, time], violation(problem, after))
+                        _rank(worst, candidate, time, violation(problem, after))
                         state = after
                     costs[candidate] += total / f32(len(noise))
 
         self._roll_out = kernel(roll_out)
 
-    def score(self, problem: Problem, candidates: Floats, noise: Floats, lambda_: float = 1.0) -> Scores:
-        """`candidates` is (count, steps, controls). All meet the same `noise`, (rollouts, steps, any)."""
+    def score(
+        self, problem: Problem, candidates: Floats, noise: Floats, lambda_: float = 1.0, risk: float = 0.0
+    ) -> Scores:
+        """`candidates` is (count, steps, controls). All meet the same `noise`, (rollouts, steps, any).
+
+        `risk`, below 1, makes it a chance constraint: that share of the rollouts may break it at each step.
+        """
         count, steps = candidates.shape[:2]
-        costs, worst = np.zeros(count, np.float32), np.zeros((count, steps), np.float32)
+        excused = int(risk * len(noise) + 1e-9)
+        costs, worst = np.zeros(count, np.float32), np.zeros((count, steps, excused + 1), np.float32)
         self._roll_out(problem, candidates, noise, horizon_weights(steps, lambda_), costs, worst)
-        return Scores(costs, worst.sum(axis=1))
+        return Scores(costs, worst[..., 0].sum(axis=1))

@@ -7,6 +7,8 @@ from pilotage.geometry import Floats
 from pilotage.mapping.grid import Table
 from pilotage_protocol.reasons import Reason
 
+Point = tuple[float, float]
+
 
 class Destination(NamedTuple):
     """A goal in the local frame."""
@@ -20,7 +22,7 @@ class Destination(NamedTuple):
     @property
     def aim_m(self) -> float:
         """The robot drives on until this near, so that it comes to rest well inside the tolerance."""
-        return max(0.7 * self.tolerance_m, self.tolerance_m - 0.06)
+        return max(0.4 * self.tolerance_m, min(0.7 * self.tolerance_m, 0.08))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,97 @@
+"""MPC that keeps to places and views from which the robot can be tracked."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pilotage.controllers import driving
+from pilotage.controllers.driving import CRAWL_MPS, Driving, State
+from pilotage.controllers.interface import Situation, Trajectory
+from pilotage.controllers.mpc import panning_to, search
+from pilotage.geometry import Floats, wrap
+from pilotage.jit import element, f32
+from pilotage.localisation.field import DIRECTIONS, Field, error_at
+from pilotage.mapping.grid import CELL_M
+from pilotage.planning.margins import MARGIN_M, wary_mps
+from pilotage.planning.optimiser import Optimiser
+from pilotage_protocol.reasons import Reason
+
+_LOOK_AHEAD_M = 1.5
+_CROSSING = (Reason.CROSSING_BLIND_SPOT, Reason.CROSSING_POOR_VIEW)
+_PAN_COST_M = 0.1 * MARGIN_M
+"""What a radian of looking aside must gain in error."""
+
+
+class _Problem(NamedTuple):
+    driving: Driving
+    field: Field
+    pan_rad: float
+    most_error_m: float
+
+
+@element
+def _start(problem: _Problem, rollout: int) -> State:
+    return driving.start(problem.driving, rollout)
+
+
+@element
+def _step(problem: _Problem, state: State, command: Floats, slip: Floats) -> State:
+    return driving.step(problem.driving, state, command, slip)
+
+
+@element
+def _running_cost(problem: _Problem, before: State, after: State) -> float:
+    return driving.running_cost(problem.driving, before, after)
+
+
+@element
+def _terminal_cost(problem: _Problem, state: State) -> float:
+    return driving.terminal_cost(problem.driving, state)
+
+
+@element
+def _violation(problem: _Problem, state: State) -> float:
+    """No rollout may hurry into a poor view. Crawling always may, so the threshold never traps the robot."""
+    x, y, yaw = state.pose
+    poor = error_at(problem.field, x, y, yaw + problem.pan_rad) > problem.most_error_m
+    # Slight beside a real breach of clearance, which a plan must never prefer.
+    haste = f32(1e-3) * (state.forward_mps - f32(CRAWL_MPS)) if poor else f32(-1)
+    return max(driving.violation(problem.driving, state), haste)
+
+
+_optimiser = Optimiser(_start, _step, _running_cost, _terminal_cost, _violation)
+
+
+class FilterAwareMpc:
+    filter_aware = True
+
+    def plan(self, situation: Situation) -> Trajectory:
+        body, field = situation.body, situation.trackability.field
+        path = situation.route.path[: round(_LOOK_AHEAD_M / CELL_M)]
+        steps = path[4::4] - path[:-4:4]
+        places, directions = path[:-4:4], np.arctan2(steps[:, 1], steps[:, 0])
+        pan_rad = _aim(situation, places, directions) if body.max_pan_rad and len(places) else 0.0
+        # Where the route itself is poor, the bar is lowered to it.
+        route_error_m = float(field.along(places, directions + pan_rad).max(initial=0))
+        crossing = situation.route.reason in _CROSSING and route_error_m > MARGIN_M
+        if crossing or abs(situation.pan_rad) > math.pi / 4:
+            situation = replace(situation, speed_limit_mps=min(situation.speed_limit_mps, wary_mps(body)))
+        most_error_m = f32(max(MARGIN_M, 1.2 * route_error_m))
+        best = search(situation, _optimiser, lambda drive: _Problem(drive, field, f32(pan_rad), most_error_m))
+        return panning_to(pan_rad, best, situation)
+
+
+def _aim(situation: Situation, places: Floats, directions: Floats) -> float:
+    """The pan that gives the best views along the next of the route, as long as that has all been seen."""
+    room, max_pan_rad = situation.room, situation.body.max_pan_rad
+    if situation.route.reason is Reason.LOOKING or (room.grid.read(room.values, places[:6]) < 0).any():
+        return 0.0
+    pans = np.array([wrap(turn * math.tau / DIRECTIONS) for turn in range(DIRECTIONS)])
+    pans = pans[abs(pans) <= max_pan_rad + 1e-6]
+    views = np.broadcast_to(places, (len(pans), *places.shape))
+    errors_m = situation.trackability.field.along(views, directions + pans[:, None])
+    # Errors well within the margin are all as good as none. Staying put breaks ties, so it does not dither.
+    costs_m = np.maximum(errors_m, MARGIN_M / 4).mean(axis=1)
+    return float(pans[(costs_m + _PAN_COST_M * (abs(pans) + 0.5 * abs(pans - situation.pan_rad))).argmin()])

@@ -1,0 +1,1 @@
+"""How well the robot can tell where it is: trackability and drift."""
