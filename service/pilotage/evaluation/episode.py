@@ -90,19 +90,24 @@ def simulation_of(trial: Trial) -> Simulation:
 
 
 def run_episode(trial: Trial) -> Episode:
-    simulation = simulation_of(trial)
+    return drive_task(simulation_of(trial), trial.task)
+
+
+def drive_task(simulation: Simulation, task: Task) -> Episode:
+    robot, first = simulation.robot, len(simulation.samples)
+    began_s, contacts, travelled_m = simulation.clock.now_s, robot.contacts, robot.travelled_m
     # The goal comes with the first estimate, so that even the shortest episode has one to score.
     simulation.run(math.inf, until=lambda: simulation.navigator.board.belief)
-    goal = simulation.go_to(*trial.task.goal, tolerance_m=GOAL_TOLERANCE_M, timeout_s=TIME_LIMIT_S)
-    robot, samples = simulation.robot, [sample for sample in simulation.samples if sample.estimate]
+    goal = simulation.go_to(*task.goal, tolerance_m=GOAL_TOLERANCE_M, timeout_s=TIME_LIMIT_S)
+    samples = [sample for sample in simulation.samples[first:] if sample.estimate]
     held = Counter(str(sample.reason) for sample in samples if sample.reason)
     return Episode(
         ending=str(goal.reason),
-        contacts=robot.contacts,
-        distance_m=math.dist(robot.pose[:2], trial.task.goal),
-        shortest_m=trial.task.shortest_m,
-        travelled_m=robot.travelled_m,
-        duration_s=simulation.clock.now_s,
+        contacts=robot.contacts - contacts,
+        distance_m=math.dist(robot.pose[:2], task.goal),
+        shortest_m=task.shortest_m,
+        travelled_m=robot.travelled_m - travelled_m,
+        duration_s=simulation.clock.now_s - began_s,
         lost_frames=sum(sample.tracking == "lost" for sample in samples),
         held_s={reason: frames / FRAME_RATE_HZ for reason, frames in held.most_common()},
         truth=tuple(sample.truth for sample in samples),

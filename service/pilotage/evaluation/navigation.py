@@ -37,7 +37,7 @@ def evaluate_navigation(
     if workers is not None and workers < 1:
         raise PilotageError("workers must be at least 1")
     make_controller(controller)
-    worlds = list(_load(scenes)) or [generate_house(number) for number in range(GENERATED_HOUSES)]
+    worlds = list(load_scenes(scenes)) or [generate_house(number) for number in range(GENERATED_HOUSES)]
     if report is not None:
         Path(report).mkdir(parents=True, exist_ok=True)
     trials = [
@@ -64,12 +64,12 @@ def spread_tasks(scenes: Sequence[Scene], count: int | None, seed: int) -> Itera
         yield scene, number, zlib.crc32(repr((seed, scene.name, number, index // len(tasks))).encode())
 
 
-def _load(sources: Iterable[Scene | str | Path]) -> Iterator[Scene]:
+def load_scenes(sources: Iterable[Scene | str | Path]) -> Iterator[Scene]:
     for source in sources:
         if not isinstance(source, Scene) and Path(source).is_dir():
             if not (files := sorted(Path(source).glob("[!.]*.json"))):
                 raise PilotageError(f"there is no scene file (*.json) in {source}")
-            yield from _load(files)
+            yield from load_scenes(files)
             continue
         scene = source if isinstance(source, Scene) else read_scene(source)
         if not scene.tasks:
