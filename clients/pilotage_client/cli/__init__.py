@@ -1,0 +1,1 @@
+"""The `pilotage-robot` command."""
