@@ -53,7 +53,7 @@ class Canvas(NamedTuple):
     @staticmethod
     def around(level: Level) -> "Canvas":
         """For the surfaces that a view has just seen: many times quicker, and blind to what has left."""
-        band_m = (level.depth_m > 0) * f32(VOXEL_M) + level.depth_m * (level.depth_m * f32(0.012) + f32(0.02))
+        band_m = (level.depth_m > 0) * f32(VOXEL_M) + level.depth_m * (level.depth_m * f32(0.012) + f32(0.04))
         return Canvas.between(level.pinhole, level.depth_m - band_m, level.depth_m + band_m)
 
 

@@ -25,6 +25,8 @@ _FUSION_CHANGE = 0.3
 """Or once this share of it has changed while the camera stayed."""
 _SETTLING_VIEWS = 3
 _WIDE_ZOOM = 0.6
+_FRESH_TEXTURE = 0.3
+"""The view's own share in the anchor's texture: it restores detail finer than a voxel."""
 
 
 class SurfaceMap:
@@ -56,7 +58,9 @@ class SurfaceMap:
         canvas = self.render(
             local_from_optical, Canvas.around(view.levels[0]) if aligned else Canvas.whole(wide, shape)
         )
-        levels = build_pyramid(canvas.pinhole, canvas.depth_m, canvas.texture)
+        share = _FRESH_TEXTURE if aligned else 0.0
+        texture = (1 - share) * canvas.texture + share * view.levels[0].texture
+        levels = build_pyramid(canvas.pinhole, canvas.depth_m, texture)
         self._anchor = Anchor(
             local_from_optical, levels, canvas.colour, not aligned, fused.detail, local_from_fused
         )
