@@ -85,7 +85,7 @@ class Sensor:
 def _palette_of(solids: Solids) -> NDArray[np.int32]:
     """Four bytes a solid, so that a pixel's colour is one look-up. The sky comes first."""
     colours = [(1, 1, 1, 0), *((*colour, 0) for colour in solids[["red", "green", "blue"]].tolist())]
-    return np.rint(np.array(colours) * 255).astype(np.uint8).view("<i4").ravel()
+    return np.asarray(np.rint(np.array(colours) * 255), np.uint8).view(np.dtype("<i4")).ravel()
 
 
 @functools.cache

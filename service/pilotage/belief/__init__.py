@@ -1,0 +1,1 @@
+"""Estimation and control of any partly observed system."""

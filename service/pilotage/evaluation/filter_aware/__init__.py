@@ -1,0 +1,1 @@
+"""Experiments that compare filter-aware control with its baselines."""

@@ -1,0 +1,1 @@
+"""What is learned with torch. Importing this package does not import torch."""
