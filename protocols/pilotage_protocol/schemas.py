@@ -81,9 +81,36 @@ class RobotStatus(Model):
     goal: Goal | None
     """The active or paused goal."""
     controller: str
+    speed_cap_mps: float | None = None
+    drift_m: float | None = None
+    """The standard deviation of the position, counting errors that the map has taken on."""
     rates_hz: dict[str, float]
     latency_ms: Latency | None
     dropped_frames: int
+
+
+class RobotChange(Model):
+    """The part of a status whose changes are events."""
+
+    connected: bool
+    state: RobotState
+    reason: Reason | None
+    detail: str | None
+    tracking: Tracking
+    map_id: str
+
+
+class Event(Model):
+    id: int
+    """One more than that of the event before."""
+    time: float
+    """In seconds since the Unix epoch."""
+    robot: str
+    type: Literal["goal", "robot"]
+    goal: Goal | None = None
+    """For a goal event: the goal as it has become."""
+    status: RobotChange | None = None
+    """For a robot event."""
 
 
 class Problem(Model):

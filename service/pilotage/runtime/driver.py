@@ -12,6 +12,7 @@ from pilotage.core.orders import Order, Stop, Submit
 from pilotage.core.status import status_of
 from pilotage.runtime.chronicle import Chronicle
 from pilotage.runtime.clock import now_s
+from pilotage.runtime.events import EventLog
 from pilotage.runtime.inbox import EncodedFrame, Inbox
 from pilotage.runtime.logs import Throttle
 from pilotage.runtime.meters import LatencyMeter, RateMeter
@@ -24,13 +25,15 @@ from pilotage_protocol.wire import ProtocolError
 class Driver:
     """Everything here but `Navigator.run` and decoding happens on the event loop, so nothing needs a lock."""
 
-    def __init__(self, name: str, navigator: Navigator, send: Callable[[FromService], object]) -> None:
+    def __init__(
+        self, name: str, navigator: Navigator, send: Callable[[FromService], object], events: EventLog
+    ) -> None:
         self.navigator = navigator
         self._name = name
         self._send = send
         self._sent: Decision | None = None
         self._inbox = Inbox()
-        self._chronicle = Chronicle(name, navigator)
+        self._chronicle = Chronicle(name, navigator, events)
         self._rates = {part: RateMeter() for part in ("frames", *STAGES)}
         self._latency = LatencyMeter()
         self._bad_frames = Throttle()

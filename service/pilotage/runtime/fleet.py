@@ -10,6 +10,7 @@ from pilotage.core.journal import Entry, Setup
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.clock import now_s
+from pilotage.runtime.events import EventLog
 from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import Throttle, logger
 from pilotage.runtime.robot import Robot
@@ -29,6 +30,7 @@ Journal = Callable[[str, Entry], None]
 class Fleet:
     def __init__(self, settings: Settings, stream: Stream, journal: Journal) -> None:
         self.robots: dict[str, Robot] = {}
+        self.events = EventLog()
         self.ready = False
         """Until it is, robots get no answer, and so say hello again."""
         self._settings, self._stream, self._journal = settings, stream, journal
@@ -99,7 +101,7 @@ class Fleet:
         if robot is None:
             navigator = self._navigator_for(hello)
             self._make_room()
-            robot = self.robots[hello.name] = Robot(self._stream, hello, navigator)
+            robot = self.robots[hello.name] = Robot(self._stream, hello, navigator, self.events)
         elif not robot.is_running(hello):
             # A send fails if the old program has died, so its successor need not wait out the silence.
             if robot.peer != peer and robot.send(Welcome()):

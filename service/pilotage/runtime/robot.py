@@ -8,6 +8,7 @@ from pilotage.core.navigator import Navigator
 from pilotage.core.orders import Link, Pause, Resume, Stop, Submit, Tick
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.driver import Driver
+from pilotage.runtime.events import EventLog
 from pilotage.runtime.logs import logger
 from pilotage.runtime.stream import Peer, Stream
 from pilotage_protocol.messages import SILENCE_S, FromService, Goodbye, Hello, Release, RobotStop
@@ -18,15 +19,15 @@ MAX_EARLIER_RUNS = 10
 
 
 class Robot:
-    def __init__(self, stream: Stream, hello: Hello, navigator: Navigator) -> None:
+    def __init__(self, stream: Stream, hello: Hello, navigator: Navigator, events: EventLog) -> None:
         self.name = hello.name
         self.peer: Peer | None = None
         self.heard_s = now_s()
-        self._stream = stream
+        self._stream, self._events = stream, events
         self._earlier_missions: deque[Mission] = deque(maxlen=MAX_EARLIER_RUNS)
         self._run_id = hello.run_id
         self._latched_stop = self._released_stop = 0
-        self.driver = Driver(self.name, navigator, self.send)
+        self.driver = Driver(self.name, navigator, self.send, events)
 
     @property
     def mission(self) -> Mission:
@@ -46,7 +47,7 @@ class Robot:
             self._earlier_missions.append(earlier)
         self._run_id = hello.run_id
         self._latched_stop = self._released_stop = 0
-        self.driver = Driver(self.name, navigator, self.send)
+        self.driver = Driver(self.name, navigator, self.send, self._events)
         if earlier.paused:
             self.driver.order(Pause())
         if earlier.stop:

@@ -1,0 +1,40 @@
+"""What has happened to every robot and goal, numbered, for those who follow it."""
+
+import asyncio
+import itertools
+from collections import deque
+
+from pilotage.runtime.clock import now_s
+from pilotage_protocol.schemas import Event, Goal, RobotChange
+
+MAX_EVENTS = 10_000
+
+
+class EventLog:
+    """Holds nothing for a reader, so one that falls behind costs nothing, and misses only the oldest."""
+
+    def __init__(self) -> None:
+        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._added = asyncio.Event()
+
+    @property
+    def latest_id(self) -> int:
+        return self._events[-1].id if self._events else 0
+
+    def add(self, robot: str, change: Goal | RobotChange) -> None:
+        fields = {"type": "goal", "goal": change} if isinstance(change, Goal) else {"status": change}
+        head = {"id": self.latest_id + 1, "time": now_s(), "robot": robot, "type": "robot"}
+        self._events.append(Event.model_validate(head | fields))
+        self._added.set()
+        self._added = asyncio.Event()
+
+    def after(self, event_id: int) -> list[Event]:
+        """Oldest first. An id that has not been reached is from an earlier run, and so gets them all."""
+        count = self.latest_id - event_id if event_id <= self.latest_id else MAX_EVENTS
+        return list(itertools.islice(reversed(self._events), min(count, MAX_EVENTS)))[::-1]
+
+    async def wait_after(self, event_id: int) -> list[Event]:
+        """Like `after`, but waits until there is at least one."""
+        while not (events := self.after(event_id)):
+            await self._added.wait()
+        return events
