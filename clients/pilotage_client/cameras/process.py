@@ -7,8 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Generator
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, Self
 
 from pilotage_client.cameras.shot import CameraError, Shot
@@ -75,24 +75,34 @@ class CameraProcess:
                     self._arrival.notify()
 
 
-def shots_despite_faults(serial_number: str | None) -> Generator[Shot]:
-    """Raises if the camera does not work at first. From then on it reopens that camera, and no other."""
+@contextmanager
+def shots_despite_faults(serial_number: str | None) -> Iterator[Iterator[Shot]]:
+    """Raises if the camera does not work at first. From then on it reopens that camera, and no other.
+
+    The camera is closed on leaving the block, so that Ctrl-C reaches the wheels without waiting for it.
+    """
+    with ExitStack() as running:
+        yield _reopening(serial_number, running)
+
+
+def _reopening(serial_number: str | None, running: ExitStack) -> Iterator[Shot]:
     failures, has_worked, last_cause = 0, False, ""
     while True:
+        reset = failures % (_RESET_AFTER + 1) == _RESET_AFTER
         try:
-            with CameraProcess(serial_number, reset=failures % (_RESET_AFTER + 1) == _RESET_AFTER) as camera:
-                for count, shot in enumerate(camera):
-                    if count == 0:
-                        logger.info("%s", shot.calibration)
-                        serial_number, has_worked, last_cause = shot.calibration.serial_number, True, ""
-                    elif count == _RECOVERED_SHOTS:
-                        failures = 0
-                    yield shot
+            for count, shot in enumerate(running.enter_context(CameraProcess(serial_number, reset))):
+                if count == 0:
+                    logger.info("%s", shot.calibration)
+                    serial_number, has_worked, last_cause = shot.calibration.serial_number, True, ""
+                elif count == _RECOVERED_SHOTS:
+                    failures = 0
+                yield shot
         except CameraError as error:
             if not has_worked:
                 raise
             if str(error) != last_cause:
                 logger.warning("%s; the base is stopped, and the camera will be reopened", error)
+            running.close()
             time.sleep(_RETRY_S if failures else 0)
             failures, last_cause = failures + 1, str(error)
 

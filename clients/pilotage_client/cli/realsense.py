@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import logging
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from pilotage_client.cameras.process import shots_despite_faults
@@ -38,7 +38,7 @@ def _drive(path: Path) -> None:
         logger.warning("the base's signs and scale are untested; `pilotage-robot check --move` tests them")
     with (
         open_base(config.base, path.parent) as base,
-        closing(shots_despite_faults(config.camera.serial_number)) as shots,
+        shots_despite_faults(config.camera.serial_number) as shots,
     ):
         for run_number, (calibration, alike) in enumerate(itertools.groupby(shots, lambda s: s.calibration)):
             if run_number:
