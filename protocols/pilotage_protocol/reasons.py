@@ -21,6 +21,7 @@ class Reason(StrEnum):
     CROSSING_POOR_VIEW = "crossing_poor_view"
     BACKING_OUT = "backing_out"
     TOO_UNCERTAIN = "too_uncertain"
+    MANUAL = "manual"
     GUARD = "guard"
     NO_SAFE_MOTION = "no_safe_motion"
     SETTLING = "settling"

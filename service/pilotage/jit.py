@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import os
 import re
 import tempfile
@@ -35,10 +36,8 @@ def element(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compiles a serial loop that releases the GIL. It may close over `element` functions."""
-    closed_over = [cell.cell_contents for cell in function.__closure__ or ()]
-    files = {Path(part.__code__.co_filename) for part in (function, *closed_over)}
     # Numba notices edits only to the kernel's own file, so the folder's name covers the rest.
-    sources = sorted(path.read_bytes() for path in set().union(*map(_with_imports, files)))
+    sources = sorted(path.read_bytes() for path in set().union(*map(_with_imports, _files_of(function))))
     numba.config.CACHE_DIR = str(
         cache_folder() / "kernels" / hashlib.sha256(b"".join(sources)).hexdigest()[:16]
     )
@@ -58,6 +57,13 @@ def cache_folder() -> Path:
     except OSError:
         return Path(tempfile.mkdtemp(prefix="pilotage-"))
     return folder
+
+
+def _files_of(function: Callable[..., Any]) -> set[Path]:
+    """Where a function and those that it closes over are written. A notebook's cells are in no file."""
+    parts = [cell.cell_contents for cell in function.__closure__ or ()]
+    own = {path for path in [Path(function.__code__.co_filename)] if path.exists()}
+    return own.union(*(_files_of(part) for part in parts if inspect.isfunction(part)))
 
 
 @functools.cache

@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pilotage.geometry import Pose2
 from pilotage.jit import element, f32
 from pilotage_protocol.plan import Command
@@ -28,9 +30,9 @@ class Slip(NamedTuple):
 
 @element
 def advance(pose: Pose2, forward_m: float, left_m: float, turn_rad: float) -> Pose2:
-    """One short step, taken along the heading half-way through its turn."""
+    """One short step, taken along the heading half-way through its turn. Arrays work too."""
     heading = pose.yaw + f32(0.5) * turn_rad
-    cos, sin = math.cos(heading), math.sin(heading)
+    cos, sin = np.cos(heading), np.sin(heading)
     return Pose2(
         pose.x + cos * forward_m - sin * left_m, pose.y + sin * forward_m + cos * left_m, pose.yaw + turn_rad
     )

@@ -8,12 +8,28 @@ from hypothesis import strategies as st
 from pilotage.core.journal import Setup
 from pilotage.core.mission import MAX_FINISHED_GOALS, Mission
 from pilotage.core.navigator import Navigator
-from pilotage.core.orders import Cancel, Continue, Link, Pause, RefusedError, Resume, Stop, Submit, Tick
+from pilotage.core.orders import (
+    Cancel,
+    CapSpeed,
+    Continue,
+    LetGo,
+    Link,
+    Pause,
+    Place,
+    RefusedError,
+    Resume,
+    Steer,
+    Stop,
+    Submit,
+    SwitchController,
+    Tick,
+)
 from pilotage.geometry import Pose2
+from pilotage.sim.robot import Pose
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.schemas import GoalRequest
-from tests.support.worlds import room, simulate
+from tests.support.worlds import assert_reaches, box, room, simulate
 
 
 def idle(**changes):
@@ -146,3 +162,56 @@ def test_queued_goals_are_driven_in_turn_with_their_dwell():
     assert second.state == "succeeded" == simulation.navigator.mission.goal(first).state
     dwelling = [sample for sample in simulation.samples if sample.reason == "dwelling"]
     assert len(dwelling) == pytest.approx(20, abs=1) and math.dist(dwelling[0].truth[:2], (1.2, 0)) < 0.16
+
+
+def hold(simulation, order, duration_s):
+    for _ in range(round(duration_s / 0.2)):
+        simulation.order(order)
+        simulation.run(0.2)
+
+
+def test_steering_outranks_a_goal_passes_the_guard_and_leaves_the_goal_paused():
+    simulation = simulate(room(box(2, -1, 2.5, 1)), motion_noise=0.3)
+    simulation.submit(-1, 0, id="a")
+    hold(simulation, Steer(9.0, 0.0), 12)
+    assert 1.6 < simulation.robot.pose.x < 1.8 and simulation.robot.contacts == 0
+    hold(simulation, Steer(0.0, 1.0), 1)
+    simulation.order(LetGo())
+    simulation.run(0.01)
+    assert not any(simulation.onboard.command) and simulation.navigator.mission.goal("a").state == "paused"
+
+
+@pytest.mark.parametrize(("ending", "within_s"), [(Tick(), 0.35), (Stop(), 0.01)])
+def test_steering_ends_when_it_is_not_repeated_or_on_a_stop(ending, within_s):
+    simulation = simulate(room())
+    hold(simulation, Steer(0.0, 1.0), 2)
+    assert simulation.onboard.command.turn_radps == 1
+    simulation.order(ending)
+    simulation.run(within_s)
+    assert not any(simulation.onboard.command)
+
+
+def test_the_speed_cap_and_the_controller_change_while_driving():
+    simulation = simulate(room())
+    goal_id = simulation.submit(4, 0)
+    simulation.run(4)
+    with pytest.raises(RefusedError, match="choose from filter-aware"):
+        simulation.order(SwitchController("other"))
+    simulation.order(SwitchController("mpc"))
+    simulation.order(CapSpeed(0.25))
+    simulation.run(0.6)
+    capped_at = len(simulation.samples)
+    paths, valid = simulation.navigator.board.decision.trajectory.search.paths(30)
+    assert len(paths) == len(valid) == 30 and math.dist(paths[0, 0], simulation.robot.pose[:2]) < 0.1
+    assert simulation.wait(goal_id).state == "succeeded"
+    assert max(sample.command.forward_mps for sample in simulation.samples[capped_at:]) == 0.25
+
+
+def test_a_robot_that_is_set_down_elsewhere_drives_on_in_its_map():
+    simulation = simulate(room(box(2, -1, 2.2, 1, top=2.4)))
+    assert simulation.go_to(1, 0).state == "succeeded"
+    for pose in [(4, 1, 3.0), (0, 0, 0)]:
+        simulation.robot.pose = Pose(*pose)
+        simulation.order(Place(Pose2(*pose)))
+        simulation.run(0.5)
+        assert_reaches(simulation, 1, 1)

@@ -18,6 +18,7 @@ from pilotage.sim.standard import STANDARD_BODY as BODY
 from pilotage.sim.standard import STANDARD_CAMERA as CAMERA
 from tests.support.worlds import box, room
 
+START = Pose2()
 LEG = box(1.2, -0.015, 1.23, 0.015)
 
 
@@ -33,7 +34,7 @@ def look():
         for _ in range(frames):
             depth_m = alter(robot.observe()[0] * np.float32(0.001))
             sight = Sight.of(next(stamps), depth_m, pinhole, pose.matrix() @ base_from_optical(CAMERA))
-            layers = obstacles.update(sight, pose, 0)
+            layers = obstacles.update(sight, pose, START, 0)
         return layers
 
     return look

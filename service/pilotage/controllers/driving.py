@@ -99,7 +99,7 @@ def running_cost(problem: Driving, before: State, after: State) -> float:
     distance_m = abs(after.forward_mps) * f32(STEP_S)
     speed_change, turn_change = after.forward_mps - before.forward_mps, after.turn_radps - before.turn_radps
     roughness = f32(0.3) * speed_change * speed_change + f32(0.04) * turn_change * turn_change
-    return distance_m * (f32(0.3) + f32(0.6) * crowding(after.clearance_m)) + roughness
+    return f32(distance_m * (f32(0.3) + f32(0.6) * crowding(after.clearance_m)) + roughness)
 
 
 @element

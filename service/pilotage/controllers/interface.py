@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotage.geometry import Doubles, Floats, Pose2
 from pilotage.localisation.field import Trackability
 from pilotage.mapping.grid import Table
-from pilotage.motion import Slip
+from pilotage.motion import Slip, advance
 from pilotage.planning.route import Route
 from pilotage_protocol.hardware import Body
 from pilotage_protocol.plan import Command
@@ -18,9 +19,32 @@ FORWARD, LEFT, TURN, STEER, PAN = range(len(Command._fields))
 
 
 @dataclass(frozen=True)
+class Search:
+    """The candidates that a controller weighed, for people to look at."""
+
+    pose: Pose2
+    commands: Floats
+    """(count, steps, 5)."""
+    valid: NDArray[np.bool_]
+
+    def paths(self, most: int) -> tuple[Floats, NDArray[np.bool_]]:
+        """Up to `most` of them as (n, steps + 1, 2) points, and which of those kept to the constraints."""
+        return paths_of(self.pose, self.commands[:most]), self.valid[:most]
+
+
+def paths_of(start: Pose2, commands: Floats) -> Floats:
+    """Where (count, steps, 5) commands lead, as (count, steps + 1, 2) points."""
+    poses = [Pose2._make(np.full(len(commands), value, np.float32) for value in start)]
+    for step in STEP_S * commands.transpose(1, 2, 0):
+        poses.append(advance(poses[-1], step[FORWARD], step[LEFT], step[TURN]))
+    return np.array(poses, np.float32)[:, :2].transpose(2, 0, 1)
+
+
+@dataclass(frozen=True)
 class Trajectory:
     commands: Floats
     """(steps, 5), with the channels of `Command`: row i is to be reached `(i + 1) * STEP_S` from now."""
+    search: Search | None = None
 
     @staticmethod
     def holding(command: Command, steps: int = 1) -> "Trajectory":

@@ -6,10 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from pilotage.controllers import driving
-from pilotage.controllers.interface import FORWARD, PAN, STEP_S, Situation, Trajectory
+from pilotage.controllers.interface import FORWARD, PAN, STEP_S, Search, Situation, Trajectory
 from pilotage.controllers.limits import within_limits
 from pilotage.controllers.proposals import arcs, variations
-from pilotage.geometry import Floats
 from pilotage.planning.margins import horizon_s
 from pilotage.planning.optimiser import Optimiser, Problem
 from pilotage_protocol.plan import PLAN_LIFETIME_S
@@ -31,7 +30,7 @@ class Mpc:
 
 def search(
     situation: Situation, optimiser: Optimiser[Problem], extend: Callable[[driving.Driving], Problem]
-) -> Floats:
+) -> Trajectory:
     """The best commands for a driving problem, which `extend` turns into the optimiser's own."""
     body, speed_mps = situation.body, situation.speed_limit_mps
     random = np.random.default_rng(situation.seed)
@@ -42,7 +41,7 @@ def search(
     speed_to_stop_from = body.max_accel_mps2 * STEP_S * np.arange(steps, dtype=np.float32)[::-1]
 
     best = situation.intention.later(0.0, steps).commands
-    braking = np.zeros_like(best)
+    braking, searches = np.zeros_like(best), []
     for fresh in (_CANDIDATES * 3 // 4, 0):
         wishes = np.concatenate(
             [
@@ -54,11 +53,13 @@ def search(
         speeds = np.minimum(wishes[..., FORWARD], speed_to_stop_from)
         wishes[..., FORWARD] = speeds * (speeds > 0.05 * body.max_speed_mps)
         candidates = within_limits(wishes, situation.command, body, speed_mps)
-        best = candidates[optimiser.score(problem, candidates, noise).best()]
-    return best
+        scores = optimiser.score(problem, candidates, noise)
+        best = candidates[scores.best()]
+        searches.append(Search(situation.pose, candidates, scores.violations == 0))
+    return Trajectory(best.copy(), searches[0])
 
 
-def panning_to(pan_rad: float, commands: Floats, situation: Situation) -> Trajectory:
+def panning_to(pan_rad: float, trajectory: Trajectory, situation: Situation) -> Trajectory:
     error_rad = pan_rad - situation.pan_rad
-    commands[:, PAN] = error_rad / PLAN_LIFETIME_S if abs(error_rad) > 0.02 else 0.0
-    return Trajectory(commands)
+    trajectory.commands[:, PAN] = error_rad / PLAN_LIFETIME_S if abs(error_rad) > 0.02 else 0.0
+    return trajectory

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pilotage.controllers.interface import Trajectory
+from pilotage.controllers.interface import Controller, Trajectory
 from pilotage.core.mission import Target
 from pilotage.filtering.belief import Belief
 from pilotage.frame import Frame
@@ -12,7 +12,7 @@ from pilotage.localisation.field import Trackability
 from pilotage.mapping.anchor import Anchor
 from pilotage.mapping.layers import Layers
 from pilotage.planning.route import Destination, Route
-from pilotage_protocol.plan import Plan
+from pilotage_protocol.plan import Command, Plan
 from pilotage_protocol.reasons import Reason
 
 
@@ -44,6 +44,11 @@ class Decision:
         return Decision(Plan(frame_stamp_ns=frame.header.stamp_ns), reason)
 
 
+class Steering(NamedTuple):
+    command: Command
+    until_s: float
+
+
 class Versions(NamedTuple):
     """How many of each snapshot have been published."""
 
@@ -54,6 +59,9 @@ class Versions(NamedTuple):
     route: int = 0
     decision: int = 0
     start: int = 0
+    steering: int = 0
+    speed_cap_mps: int = 0
+    controller: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,9 @@ class Board:
     map_from_local: Pose2
     start: Pose2
     """Where the robot was last said to be, in the local frame."""
+    controller: Controller
+    speed_cap_mps: float | None = None
+    steering: Steering | None = None
     frame: Frame | None = None
     belief: Belief | None = None
     map: MapSnapshot | None = None

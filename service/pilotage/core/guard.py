@@ -10,7 +10,7 @@ from pilotage.geometry import Floats, Pose2
 from pilotage.jit import f32, kernel
 from pilotage.mapping.grid import Table, sample
 from pilotage.motion import advance
-from pilotage.planning.margins import GUARD_MARGIN_M
+from pilotage.planning.margins import GUARD_MARGIN_M, creep_mps
 from pilotage_protocol.plan import PLAN_LIFETIME_S
 
 PLAN_STEPS = round(PLAN_LIFETIME_S / STEP_S)
@@ -29,7 +29,8 @@ def guard(wish: Trajectory, situation: Situation, lifetime_s: float) -> tuple[Fl
     if not np.isfinite(wanted).all():
         wanted = np.zeros_like(wanted)
     wishes = np.tile(wanted, (len(_SPEED_SHARES), 1, 1))
-    wishes[..., FORWARD] *= _SPEED_SHARES[:, None]
+    speeds_mps = wanted[:, FORWARD].clip(-creep_mps(body), situation.speed_limit_mps)
+    wishes[..., FORWARD] = speeds_mps * _SPEED_SHARES[:, None]
     pose = Pose2(*map(f32, situation.pose))
     for tried, commands in enumerate(within_limits(wishes, now, body, situation.speed_limit_mps)):
         knots = np.vstack([np.array(now, np.float32), commands])

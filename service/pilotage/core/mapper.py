@@ -21,13 +21,13 @@ class Mapper:
         self._trackability = TrackabilityMap(body, setup.camera, blind_m, setup.trackability, map_from_local)
         self._drift = Drift()
 
-    def update(self, belief: Belief) -> MapSnapshot:
+    def update(self, belief: Belief, start: Pose2) -> MapSnapshot:
         """A frame that was not aligned adds no surface, obstacle or floor."""
         anchor = self._surface.update(belief.view, belief.local_from_optical, belief.aligned)
         if belief.aligned:
             sight = Sight.of(
                 belief.frame.stamp_s, belief.depth_m, belief.depth_pinhole, belief.local_from_optical
             )
-            self._layers = self._obstacles.update(sight, belief.pose, self._surface.submap_id)
+            self._layers = self._obstacles.update(sight, belief.pose, start, self._surface.submap_id)
         trackability = self._trackability.update(belief, self._layers)
         return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief))

@@ -13,21 +13,34 @@ from typing import Any, assert_never
 
 from pilotage.controllers.registry import make_controller
 from pilotage.core.admission import place_goal
-from pilotage.core.board import Board, Decision, MapSnapshot, Versions
+from pilotage.core.board import Board, Decision, MapSnapshot, Steering, Versions
 from pilotage.core.journal import STAGES, Began, Entry, Finished, Ordered, Setup, Stage
-from pilotage.core.mapper import Mapper
+from pilotage.core.manual import STEERING_LIFETIME_S
 from pilotage.core.mission import Mission
-from pilotage.core.orders import Cancel, Continue, Link, Order, Pause, Place, Resume, Stop, Submit, Tick
-from pilotage.core.pilot import Pilot
+from pilotage.core.orders import (
+    Cancel,
+    CapSpeed,
+    Continue,
+    LetGo,
+    Link,
+    Order,
+    Pause,
+    Place,
+    RefusedError,
+    Resume,
+    Steer,
+    Stop,
+    Submit,
+    SwitchController,
+    Tick,
+)
+from pilotage.core.stages import Stages
 from pilotage.filtering.belief import Belief
-from pilotage.filtering.filter import Filter
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
-from pilotage.mapping.blind_zone import blind_distance_m
 from pilotage.planning.route import Route
-from pilotage.planning.router import Router
 from pilotage_protocol.errors import PilotageError
-from pilotage_protocol.plan import Plan
+from pilotage_protocol.plan import Command, Plan
 from pilotage_protocol.reasons import Reason
 
 ROUTE_PERIOD_S = 0.2
@@ -48,17 +61,14 @@ class Navigator:
         """Raises `PilotageError` for a robot that it cannot drive."""
         if setup.body.drive == "bicycle":
             raise PilotageError("a bicycle drive is not supported: the robot must be able to turn in place")
-        self._blind_m = blind_distance_m(setup.body, setup.camera)
         # The local frame starts under the robot, where float32 is fine however large the map's coordinates.
         x, y, yaw = setup.start or (0.0, 0.0, 0.0)
         self.setup = setup
-        self.board = Board(map_from_local=Pose2(x, y), start=Pose2(yaw=math.remainder(yaw, math.tau)))
+        self.controller_name = setup.controller
+        start = Pose2(yaw=math.remainder(yaw, math.tau))
+        self.board = Board(Pose2(x, y), start, make_controller(setup.controller))
         self.mission = Mission()
-        self._filter, self._starts = Filter(setup.camera, setup.body, self.board.start), 0
-        self._mapper = Mapper(setup, self._blind_m, self.board.map_from_local)
-        self._router: Router | None = None
-        self._controller = make_controller(setup.controller)
-        self._pilot: Pilot | None = None
+        self.stages = Stages(setup, self.board)
         self._last = {stage: Began(-math.inf, stage, Versions()) for stage in STAGES}
         self._journal = journal
         journal(setup)
@@ -96,18 +106,8 @@ class Navigator:
         return Step(stage, self.board)
 
     def run(self, step: Step) -> Snapshot:
-        board = step.board
-        if step.stage == "filter":
-            return self._track(board)
-        belief = board.belief
-        assert belief
-        match step.stage:
-            case "map":
-                return self._mapper.update(belief)
-            case "route":
-                return self._route(board, belief)
-            case "control":
-                return self._control(board, belief)
+        snapshot: Snapshot = getattr(self.stages, step.stage)(step.board)
+        return snapshot
 
     def finish(self, step: Step, snapshot: Snapshot, now_s: float) -> None:
         self._journal(Finished(now_s, step.stage))
@@ -125,31 +125,6 @@ class Navigator:
                 self._publish(decision=snapshot)
                 self._follow_mission()
 
-    def _track(self, board: Board) -> Belief:
-        assert board.frame
-        if board.versions.start != self._starts:
-            self._filter, self._starts = (
-                Filter(self.setup.camera, self.setup.body, board.start),
-                board.versions.start,
-            )
-        return self._filter.update(board.frame, board.map.anchor if board.map else None)
-
-    def _route(self, board: Board, belief: Belief) -> Route:
-        now_s, destination = belief.frame.stamp_s, board.destination
-        assert board.map and destination
-        if self._router is None or self._router.destination != destination:
-            self._router = Router(self.setup.body, self._blind_m, destination, now_s, belief.pose)
-        trackability = board.map.trackability if self._controller.filter_aware else None
-        may_cross = not board.decision or board.decision.turned_back_for != destination.number
-        return self._router.update(now_s, belief.pose, board.map.layers, trackability, may_cross)
-
-    def _control(self, board: Board, belief: Belief) -> Decision:
-        if board.target is None:
-            return Decision.halt(belief.frame)
-        if self._pilot is None or self._pilot.target != board.target:
-            self._pilot = Pilot(self.setup, board)
-        return self._pilot.decide(board, self._controller)
-
     def _obey(self, now_s: float, order: Order) -> None:
         match order:
             case Submit(request, goal_id):
@@ -164,12 +139,33 @@ class Navigator:
                 self.mission.latch(order)
             case Resume():
                 self.mission.resume()
+            case Steer(forward_mps, turn_radps):
+                self.mission.require_ready()
+                if self.mission.current:
+                    self.mission.set_paused(True)
+                self._publish(
+                    steering=Steering(
+                        Command(forward_mps, turn_radps=turn_radps), now_s + STEERING_LIFETIME_S
+                    )
+                )
+            case LetGo():
+                self._publish(steering=None)
+            case CapSpeed(max_mps):
+                self._publish(speed_cap_mps=max_mps)
+            case SwitchController(name):
+                try:
+                    self._publish(controller=make_controller(name))
+                except PilotageError as error:
+                    raise RefusedError(Reason.INVALID_REQUEST, str(error)) from error
+                self.controller_name = name
             case Place(pose):
                 self.mission.cancel_all()
                 self._publish(start=self.board.map_from_local.inverse().compose(pose))
             case Link(connected):
                 self.mission.set_connected(connected)
             case Tick():
+                if self.board.steering and now_s > self.board.steering.until_s:
+                    self._publish(steering=None)
                 if self.mission.target and (goal := self.mission.current):
                     heard_s = max(goal.created_at, self.board.frame.received_s if self.board.frame else 0.0)
                     if now_s - heard_s > FRAME_OUTAGE_S:
@@ -180,8 +176,10 @@ class Navigator:
     def _follow_mission(self) -> None:
         if self.mission.target is not self.board.target:
             self._publish(target=self.mission.target)
+        if self.board.steering and (self.mission.stop or not self.mission.connected):
+            self._publish(steering=None)
         decision = self.board.decision
-        if self.board.target is None and decision and decision.plan.knots:
+        if not (self.board.target or self.board.steering) and decision and decision.plan.knots:
             self._publish(decision=Decision(Plan(frame_stamp_ns=decision.plan.frame_stamp_ns)))
 
     def _publish(self, **snapshots: Any) -> None:

@@ -52,6 +52,29 @@ class Resume:
 
 
 @dataclass(frozen=True)
+class Steer:
+    """Drives by hand for a moment, and pauses any goal. Repeat it for as long as the control is held."""
+
+    forward_mps: float
+    turn_radps: float
+
+
+@dataclass(frozen=True)
+class LetGo:
+    """Ends steering at once. A goal that it paused stays paused."""
+
+
+@dataclass(frozen=True)
+class CapSpeed:
+    max_mps: float | None
+
+
+@dataclass(frozen=True)
+class SwitchController:
+    name: str
+
+
+@dataclass(frozen=True)
 class Place:
     """The robot has been set down at this pose in its map. Its goals are cancelled."""
 
@@ -70,4 +93,18 @@ class Tick:
     """Lets time pass when nothing else happens, so that goals time out. Send a few a second."""
 
 
-Order = Submit | Cancel | Pause | Continue | Stop | Resume | Place | Link | Tick
+Order = (
+    Submit
+    | Cancel
+    | Pause
+    | Continue
+    | Stop
+    | Resume
+    | Steer
+    | LetGo
+    | CapSpeed
+    | SwitchController
+    | Place
+    | Link
+    | Tick
+)

@@ -2,22 +2,21 @@
 
 from dataclasses import replace
 
-from pilotage.controllers.interface import STEP_S, Controller, NoSafeMotion, Situation, Trajectory
+from pilotage.controllers.interface import Controller, NoSafeMotion, Situation, Trajectory
 from pilotage.core.arrival import Arrival
-from pilotage.core.board import Board, Decision, MapSnapshot
+from pilotage.core.board import Board, Decision
 from pilotage.core.glance import Glance
-from pilotage.core.guard import guard
 from pilotage.core.journal import Setup
 from pilotage.core.progress import Progress
 from pilotage.core.retreat import Retreat
-from pilotage.core.situation import situation_of
+from pilotage.core.situation import guarded, held_up, situation_of
 from pilotage.core.stall import Stall
 from pilotage.filtering.belief import Belief
+from pilotage.mapping.layers import Layers
 from pilotage.planning.margins import wary_mps
-from pilotage_protocol.plan import PLAN_LIFETIME_S, Command, Plan
+from pilotage_protocol.plan import Command
 from pilotage_protocol.reasons import Reason
 
-MAX_LATENCY_S = 0.8 * PLAN_LIFETIME_S
 _BRAKE = Command()
 
 
@@ -25,7 +24,7 @@ class Pilot:
     def __init__(self, setup: Setup, board: Board) -> None:
         assert board.belief and board.target and board.destination
         self.target = board.target
-        self._body, self._seed = setup.body, setup.seed
+        self._setup = setup
         # Coordinates that come from outside the map are wrong by all its drift; others, only by what is new.
         surveyed = setup.start is not None and board.target.frame == "map"
         self._arrival = Arrival(board.destination, board.map.drift_m if board.map and not surveyed else 0.0)
@@ -34,12 +33,12 @@ class Pilot:
         self._glance = Glance(board.belief)
         self._retreat = Retreat()
 
-    def decide(self, board: Board, controller: Controller) -> Decision:
+    def decide(self, board: Board) -> Decision:
         assert board.belief
         belief, now_s = board.belief, board.belief.frame.stamp_s
         if self._stall.is_stalled(belief):
             return replace(Decision.halt(belief.frame, Reason.STALLED), outcome=Reason.STALLED)
-        decision = self._drive(board, belief, controller)
+        decision = held_up(board) or self._drive(board, belief)
         rested_s = self._arrival.rested_s(now_s, belief, moving=decision.plan.moves)
         if rested_s >= self.target.dwell_s and board.map:
             verdict = self._arrival.verdict(belief, board.map.drift_m)
@@ -52,41 +51,31 @@ class Pilot:
             turned_back_for=0 if self._retreat.may_cross else self.target.number,
         )
 
-    def _drive(self, board: Board, belief: Belief, controller: Controller) -> Decision:
-        header = belief.frame.header
-        if header.latency_s > MAX_LATENCY_S:
-            return Decision.halt(belief.frame, Reason.LINK_TOO_SLOW)
-        if board.map is None or board.route is None:
-            return Decision.halt(belief.frame, Reason.PLANNING)
-
-        situation = situation_of(self._body, belief, board.map, board.route, board.decision, self._seed)
-        backing = controller.filter_aware and self._retreat.command(belief, board.map.layers, situation)
-        if self._retreat.crossing:
-            situation = replace(situation, speed_limit_mps=wary_mps(self._body))
-        wish, reason = self._wish(belief, board.map, situation, controller, backing or None)
+    def _drive(self, board: Board, belief: Belief) -> Decision:
+        assert board.map
+        situation, layers, controller = situation_of(self._setup, board), board.map.layers, board.controller
+        backing = self._retreat.command(belief, layers, situation) if controller.filter_aware else None
+        if self._retreat.crossing and controller.filter_aware:
+            situation = replace(situation, speed_limit_mps=wary_mps(situation.body))
+        wish, reason = self._wish(belief, layers, situation, controller, backing)
         trajectory = Trajectory.holding(wish) if isinstance(wish, Command) else wish
-        knots, slowed = guard(trajectory, situation, PLAN_LIFETIME_S - header.latency_s)
-        plan = Plan(
-            frame_stamp_ns=header.stamp_ns,
-            start_s=header.latency_s,
-            step_s=STEP_S,
-            knots=tuple(map(Command._make, knots.tolist())),
-        )
-        return Decision(plan, Reason.GUARD if slowed else reason, trajectory=trajectory)
+        return guarded(trajectory, reason, situation, belief.frame)
 
     def _wish(
         self,
         belief: Belief,
-        chart: MapSnapshot,
+        layers: Layers,
         situation: Situation,
         controller: Controller,
         backing: Command | None,
     ) -> tuple[Trajectory | Command, Reason | None]:
         """In order of urgency."""
         route = situation.route
-        if not chart.layers.floor_seen:
+        if route.destination.number == 0:
+            return _BRAKE, Reason.PLANNING
+        if not layers.floor_seen:
             return self._glance.for_floor(belief, situation), Reason.NO_FLOOR
-        turn = self._glance.for_map(belief, chart.layers, situation)
+        turn = self._glance.for_map(belief, layers, situation)
         if backing and belief.tracking != "lost":
             return backing, Reason.BACKING_OUT
         if turn and not self._retreat.crossing:

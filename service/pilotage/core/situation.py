@@ -1,25 +1,47 @@
-"""Gathers what a controller needs, for the moment at which its plan will reach the wheels."""
+"""The two ends of a control step: from the board to a situation, and from a wish to a guarded plan."""
 
 import numpy as np
 
-from pilotage.controllers.interface import Situation, Trajectory
-from pilotage.core.board import Decision, MapSnapshot
+from pilotage.controllers.interface import STEP_S, Situation, Trajectory
+from pilotage.core.board import Board, Decision
+from pilotage.core.guard import guard
+from pilotage.core.journal import Setup
 from pilotage.filtering.belief import Belief
+from pilotage.frame import Frame
 from pilotage.geometry import Pose2
 from pilotage.mapping.grid import Grid, Table
 from pilotage.mapping.layers import Layers
 from pilotage.motion import commanded_motion
 from pilotage.planning.margins import COMFORT_M, creep_mps, reach_m, wary_mps
-from pilotage.planning.route import Route
+from pilotage.planning.route import Destination, Route
 from pilotage_protocol.hardware import Body
-from pilotage_protocol.plan import Command
+from pilotage_protocol.plan import PLAN_LIFETIME_S, Command, Plan
+from pilotage_protocol.reasons import Reason
 
 _MAX_MAP_AGE_S = 0.7
+_MAX_LATENCY_S = 0.8 * PLAN_LIFETIME_S
 
 
-def situation_of(
-    body: Body, belief: Belief, chart: MapSnapshot, route: Route, last: Decision | None, seed: int
-) -> Situation:
+def held_up(board: Board) -> Decision | None:
+    """A halt, if no motion at all can be planned."""
+    assert board.belief
+    frame = board.belief.frame
+    if frame.header.latency_s > _MAX_LATENCY_S:
+        return Decision.halt(frame, Reason.LINK_TOO_SLOW)
+    return Decision.halt(frame, Reason.PLANNING) if board.map is None else None
+
+
+def guarded(wish: Trajectory, reason: Reason | None, situation: Situation, frame: Frame) -> Decision:
+    header = frame.header
+    knots, slowed = guard(wish, situation, PLAN_LIFETIME_S - header.latency_s)
+    commands = tuple(map(Command._make, knots.tolist()))
+    plan = Plan(frame_stamp_ns=header.stamp_ns, start_s=header.latency_s, step_s=STEP_S, knots=commands)
+    return Decision(plan, Reason.GUARD if slowed else reason, trajectory=wish)
+
+
+def situation_of(setup: Setup, board: Board) -> Situation:
+    body, belief, chart, last = setup.body, board.belief, board.map, board.decision
+    assert belief and chart
     header, layers = belief.frame.header, chart.layers
     arrives_ns = header.stamp_ns + round(header.latency_s * 1e9)
     command, intention, meanwhile = Command(), Trajectory.holding(Command()), Pose2()
@@ -36,8 +58,10 @@ def situation_of(
         meanwhile = commanded_motion(applied + coming, header.stamp_ns - delay_ns, arrives_ns)
     pose = belief.pose.compose(meanwhile)
 
+    if board.speed_cap_mps is not None and board.speed_cap_mps < body.max_speed_mps:
+        body = body.model_copy(update={"max_speed_mps": board.speed_cap_mps})
     radius_m = np.float32(body.outer_radius_m)
-    window = Grid.around(pose.x, pose.y, reach_m(body))
+    window = Grid.around(pose.x, pose.y, reach_m(setup.body))
     return Situation(
         body=body,
         pose=pose,
@@ -51,9 +75,9 @@ def situation_of(
             layers.clearance(window, body.outer_radius_m + 2 * COMFORT_M).values - radius_m, window
         ),
         room=Table(layers.room(window).values - radius_m, window),
-        route=route,
+        route=board.route or Route.on_the_spot(Destination(0, *pose, 0.0), pose, pose.yaw),
         trackability=chart.trackability,
-        seed=(seed, header.sequence),
+        seed=(setup.seed, header.sequence),
     )
 
 

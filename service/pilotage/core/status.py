@@ -16,6 +16,8 @@ def state_of(navigator: Navigator, now_s: float) -> tuple[RobotState, Reason | N
         return "stopped", mission.stop.reason
     if not mission.connected:
         return "disconnected", Reason.DISCONNECTED
+    if board.steering and board.decision:
+        return "driving" if board.decision.plan.moves else "waiting", board.decision.reason or Reason.MANUAL
     if mission.paused:
         return "paused", Reason.PAUSED
     state: RobotState = "waiting" if mission.target else "idle"
@@ -57,7 +59,9 @@ def status_of(
         map_id=navigator.setup.map_id,
         localised=belief is not None and belief.tracking != "lost",
         goal=mission.current,
-        controller=navigator.setup.controller,
+        controller=navigator.controller_name,
+        speed_cap_mps=navigator.board.speed_cap_mps,
+        drift_m=navigator.board.map.drift_m if navigator.board.map else None,
         rates_hz=rates_hz,
         latency_ms=latency_ms,
         dropped_frames=dropped_frames,

@@ -1,5 +1,7 @@
 """What stands in the robot's way, and where it may drive: fed by every aligned frame."""
 
+import math
+
 import numpy as np
 
 from pilotage.geometry import Pose2
@@ -19,9 +21,11 @@ class ObstacleMap:
         self._grid = Grid(0, 0, 0, 0)
         self._hits = HitMap(body)
         self._floor = FloorMap(body, blind_m)
+        self._start = Pose2()
         self._ring: StartRing | None = None
 
-    def update(self, sight: Sight, pose: Pose2, submap: int) -> Layers:
+    def update(self, sight: Sight, pose: Pose2, start: Pose2, submap: int) -> Layers:
+        """`start` is where the robot was last set down."""
         in_range = Grid.around(pose.x, pose.y, RANGE_M)
         if self._grid.union(in_range) != self._grid:
             self._grid = self._grid.union(in_range.padded(2.0))
@@ -30,7 +34,11 @@ class ObstacleMap:
         floor = self._floor.update(sight, supported, pose, submap, grid)
         drops = Obstacles.at(self._floor.drop_edges(), sight.stamp_s)
 
-        self._ring = self._ring or StartRing(pose, self._blind_m, self._radius_m)
+        # A frame from before the robot was carried may still be on its way.
+        if self._ring is None or (
+            start is not self._start and math.dist(pose[:2], start[:2]) < self._blind_m
+        ):
+            self._ring, self._start = StartRing(pose, self._blind_m, self._radius_m), start
         self._ring.update(sight, supported, pose)
         assuming = self._floor.ever_seen and self._ring.add_to(floor, grid, pose)
         obstacles = Obstacles._make(map(np.concatenate, zip(hits, drops, strict=True)))

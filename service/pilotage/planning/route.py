@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pilotage.geometry import Floats
-from pilotage.mapping.grid import Table
+import numpy as np
+
+from pilotage.geometry import Floats, Pose2
+from pilotage.mapping.grid import CELL_M, Grid, Table
 from pilotage_protocol.reasons import Reason
 
 Point = tuple[float, float]
@@ -36,3 +38,14 @@ class Route:
     """(n, 2), from the robot down the cost-to-go; empty when there is no way."""
     reason: Reason | None = None
     """Why there is no way, or why it does not lead to the goal just now."""
+    whole: Table | None = None
+    """The cost-to-go over as much of the map as was searched."""
+
+    @staticmethod
+    def on_the_spot(
+        destination: Destination, pose: Pose2, yaw: float, reason: Reason | None = None
+    ) -> "Route":
+        """Every place is as good as any other, and only the heading counts."""
+        grid = Grid.around(pose.x, pose.y, CELL_M)
+        level, heading = (Table(np.full(grid.shape, value, np.float32), grid) for value in (0, yaw))
+        return Route(destination, level, heading, np.array([pose[:2]], np.float32), reason)

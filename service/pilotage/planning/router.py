@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from pilotage.geometry import Pose2
 from pilotage.localisation.field import Trackability
-from pilotage.mapping.grid import CELL_M, Grid, Table
+from pilotage.mapping.grid import Grid, Table
 from pilotage.mapping.layers import Layers
 from pilotage.planning.descent import headings
 from pilotage.planning.detour import Detour
@@ -47,7 +47,8 @@ class Router:
         if (look := self._lookout.look) is None:
             return route
         if look.facing:
-            return self._turn_to(look.spot, pose)
+            bearing = math.atan2(look.spot[1] - pose.y, look.spot[0] - pose.x)
+            return Route.on_the_spot(self.destination, pose, bearing, Reason.LOOKING)
         terrain = self._terrain(pose, layers, Destination(0, *look.vantage, None, VANTAGE_TOLERANCE_M))
         return self._route(pose, terrain.cheapest(), terrain.goal, Reason.LOOKING)
 
@@ -79,11 +80,4 @@ class Router:
     def _route(self, pose: Pose2, way: Way, end: Point, reason: Reason | None) -> Route:
         window, (values, grid) = Grid.around(pose.x, pose.y, reach_m(self._body)), way.costs
         near = Table(window.take(values, grid, fill=values.max()), window)
-        return Route(self.destination, near, headings(way.costs, window, end), way.path, reason)
-
-    def _turn_to(self, spot: Point, pose: Pose2) -> Route:
-        """A route on which every place is as good as any other, and only the heading counts."""
-        grid = Grid.around(pose.x, pose.y, CELL_M)
-        heading = np.full(grid.shape, math.atan2(spot[1] - pose.y, spot[0] - pose.x), np.float32)
-        level, here = Table(np.zeros_like(heading), grid), np.array([pose[:2]], np.float32)
-        return Route(self.destination, level, Table(heading, grid), here, Reason.LOOKING)
+        return Route(self.destination, near, headings(way.costs, window, end), way.path, reason, way.costs)
