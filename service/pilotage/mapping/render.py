@@ -103,6 +103,14 @@ def _slab(origin: float, direction: float) -> tuple[float, float]:
     return min(low, high), max(low, high)
 
 
+@element
+def _step_m(ahead_m: float, last_ahead_m: float, last_step_m: float) -> float:
+    """Just past the surface: by the distance to it, or on a grazing ray by the rate at which that shrinks."""
+    closed_m = last_ahead_m - ahead_m
+    stretch = min(last_step_m / closed_m, f32(3)) if closed_m > f32(0.002) else f32(0.7)
+    return stretch * ahead_m + f32(0.7 * VOXEL_M) if ahead_m > 0 else f32(2 * VOXEL_M)
+
+
 @kernel
 def draw(
     canvas: Canvas,
@@ -157,5 +165,6 @@ def draw(
                     for channel in range(3):
                         colour[row, column, channel] = colours[block, channel, first]
                     break
+                step_m = _step_m(ahead_m, last_ahead_m, along_m - last_m)
                 last_m, last_ahead_m = along_m, ahead_m
-                along_m = min(along_m + f32(0.7) * (abs(ahead_m) + f32(VOXEL_M)), end_m)
+                along_m = min(along_m + step_m, end_m)
