@@ -1,6 +1,6 @@
 """One decoded frame, as the navigator receives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ class Frame:
     """(height, width, 3), RGB."""
     received_s: float = 0.0
     """On the driver's clock."""
+    encoded: tuple[bytes, bytes] | None = field(default=None, repr=False)
+    """Depth and colour as they came on the wire, which a recording keeps."""
 
     @property
     def stamp_s(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import assert_never
 
+from pilotage.core.board import Board
 from pilotage.core.journal import Began, Entry, Finished, Ordered, Setup, Stage
 from pilotage.core.navigator import Navigator, Step
 from pilotage.core.orders import RefusedError
@@ -38,6 +39,8 @@ def replay(journal: Iterable[Entry]) -> list[Plan]:
                 navigator.finish(step, navigator.run(step), now_s)
             case Setup():
                 raise PilotageError("the journal holds more than one robot's set-up")
+            case Board():
+                pass
             case _:
                 assert_never(entry)
         if (decision := navigator.board.decision) and decision is not before:
