@@ -18,7 +18,7 @@ from pilotage_protocol.reasons import Reason
 
 _SIGMAS = 4.0
 """Of sideways error, which must fit in free space with enough to spare for the way back."""
-_MOST_YAW_SPREAD_RAD = 0.27
+_MOST_YAW_SPREAD_RAD = 0.31
 """Beyond this the filter might not find its place again."""
 _CLEAR_BY_M = 0.3
 _GIVE_UP_M = 0.7
