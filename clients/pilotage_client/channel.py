@@ -1,24 +1,33 @@
 """A ZeroMQ DEALER socket set up for control: it never blocks, and holds nothing for an absent service."""
 
+import itertools
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
 import zmq
+from zmq.utils import z85
+from zmq.utils.monitor import parse_monitor_message
 
 from pilotage_client.errors import RobotError
+from pilotage_protocol.pairing import Pairing
 from pilotage_protocol.wire import MAX_HEADER_BYTES
 
 GOODBYE_MS = 200
 QUEUE_MESSAGES = 64
+_FAILURES = (
+    zmq.EVENT_HANDSHAKE_FAILED_AUTH
+    | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+    | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+)
 
 
 class Channel:
     """Used by one thread at a time, but for `interrupt`."""
 
-    def __init__(self, address: str) -> None:
-        self.address = address
-        self._context = zmq.Context()
+    def __init__(self, address: str, pairing: Pairing | None = None) -> None:
+        self.address, self._pairing = address, pairing
+        self._context, self._sockets = zmq.Context(), itertools.count()
         try:
             self._dealer = self._connect()
         except zmq.ZMQError as error:
@@ -49,16 +58,32 @@ class Channel:
                 headers.append(self._dealer.recv_multipart(zmq.NOBLOCK)[0])
         return headers
 
+    def explain_silence(self) -> str:
+        """What the handshakes since the last `reconnect` tell of why nothing is heard."""
+        if not self._handshakes.poll(0):
+            return "no answer"
+        if (
+            parse_monitor_message(self._handshakes.recv_multipart())["event"]
+            == zmq.EVENT_HANDSHAKE_FAILED_AUTH
+        ):
+            return "the service refuses this robot's key, which has been revoked or replaced"
+        if self._pairing:
+            return "the handshake failed: is the pairing from this service, with its present keys?"
+        return "the handshake failed: a secure service needs the string from `pilotage pair NAME`"
+
     def interrupt(self) -> None:
         with suppress(OSError):  # already ringing, or closed
             self._ringer.send(b"\0")
 
     def reconnect(self) -> None:
         """Discards whatever is still on its way, in both directions."""
+        self._dealer.disable_monitor()
+        self._handshakes.close(linger=0)
         self._dealer.close(linger=0)
         self._dealer = self._connect()
 
     def close(self) -> None:
+        self._dealer.disable_monitor()
         self._context.destroy(linger=GOODBYE_MS)
         self._ringer.close()
         self._bell.close()
@@ -70,6 +95,11 @@ class Channel:
         dealer.hwm = QUEUE_MESSAGES
         dealer.maxmsgsize = MAX_HEADER_BYTES
         dealer.ipv6 = "[" in self.address  # if always on, "localhost" would miss a service on 127.0.0.1
+        if self._pairing:
+            dealer.curve_serverkey = self._pairing.service_key
+            dealer.curve_secretkey = secret_key = z85.encode(self._pairing.secret_key)
+            dealer.curve_publickey = zmq.curve_public(secret_key)
+        self._handshakes = dealer.get_monitor_socket(_FAILURES, f"inproc://handshakes-{next(self._sockets)}")
         try:
             dealer.connect(self.address)
         except zmq.ZMQError:

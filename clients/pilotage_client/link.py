@@ -82,10 +82,11 @@ class Link:
     def _check_liveness(self) -> None:
         silent = time.monotonic() - self._heard_s > SILENCE_S
         if silent or self._flow.is_stalled(time.monotonic_ns()):
+            cause = self._channel.explain_silence() if silent else "frames unacknowledged"
             self._part()
             self._channel.reconnect()
             self._heard_s = time.monotonic()
-            self._warn(f"{'no answer' if silent else 'frames unacknowledged'}; trying again")
+            self._warn(f"{cause}; trying again")
 
     def _send_beat(self) -> None:
         stop, now_s = self._latch.stop, time.monotonic()

@@ -20,6 +20,7 @@ from pilotage_client.watchdog import Watchdog
 from pilotage_protocol.errors import describe_invalid
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.messages import Hello
+from pilotage_protocol.pairing import Pairing
 from pilotage_protocol.plan import Command
 
 logger = logging.getLogger(__name__)
@@ -30,13 +31,15 @@ class Robot:
 
     `drive` gets zeros first, zeros last, and zeros whenever no fresh plan allows motion.
     `start` is the robot's (x, y, yaw) in the map frame; it is used once, and never on reconnection.
+    `pairing`, from `pilotage pair NAME`, holds the address, the name and the keys for a secure service.
     """
 
     def __init__(
         self,
-        address: str,
+        address: str | None = None,
         *,
-        name: str,
+        name: str | None = None,
+        pairing: str | None = None,
         body: Body,
         camera: Camera | None,
         drive: Callable[[Command], object],
@@ -44,6 +47,13 @@ class Robot:
     ) -> None:
         if not callable(drive) or inspect.iscoroutinefunction(drive):
             raise RobotError("drive must be a plain function of one Command, not an async one")
+        self._pairing = None if pairing is None else Pairing.parse(pairing)
+        if self._pairing:
+            if name not in (None, self._pairing.name):
+                raise RobotError(f"the pairing is for a robot named {self._pairing.name}, not {name}")
+            address, name = address or self._pairing.address, self._pairing.name
+        if address is None or name is None:
+            raise RobotError("give an address and a name, or the pairing from `pilotage pair NAME`")
         fields: dict[str, Any] = {"name": name, "body": body, "camera": camera, "start": start}
         try:
             self._hello = Hello(run_id=secrets.token_hex(8), **fields)
@@ -63,7 +73,7 @@ class Robot:
         try:
             self._exit.enter_context(halting_on_exit(self._halt))
             self._watchdog.start()
-            self._link = Link(Channel(self._address), self._hello, self._watchdog, self._latch)
+            self._link = Link(Channel(self._address, self._pairing), self._hello, self._watchdog, self._latch)
         except BaseException:
             self.__exit__()
             raise

@@ -43,3 +43,7 @@ class Reason(StrEnum):
     SHUTDOWN = "shutdown"
     INVALID_REQUEST = "invalid_request"
     NOT_FOUND = "not_found"
+    UNAUTHORISED = "unauthorised"
+    READ_ONLY = "read_only"
+    NAME_IN_USE = "name_in_use"
+    MAP_FULL = "map_full"

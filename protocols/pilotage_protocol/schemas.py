@@ -1,6 +1,6 @@
 """The bodies of HTTP requests and answers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,6 +11,8 @@ from pilotage_protocol.reasons import Reason
 GoalState = Literal["queued", "active", "paused", "succeeded", "failed", "cancelled", "preempted"]
 RobotState = Literal["idle", "driving", "waiting", "paused", "stopped", "disconnected"]
 Tracking = Literal["good", "degraded", "lost"]
+Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+"""A public Curve25519 key."""
 
 
 class GoalRequest(Model):
@@ -111,6 +113,17 @@ class Event(Model):
     """For a goal event: the goal as it has become."""
     status: RobotChange | None = None
     """For a robot event."""
+
+
+class PairingRequest(Model):
+    name: Name
+    public_key: Key
+
+
+class PairingAnswer(Model):
+    address: str
+    """Where the service listens for robots."""
+    service_key: Key
 
 
 class Problem(Model):

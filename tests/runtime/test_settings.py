@@ -44,11 +44,17 @@ def test_a_bad_file_names_its_fault(tmp_path, text, cause):
         load_settings(file)
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "*", "", "[::]", "192.0.2.1", "eth0", "127.0.0.1.example.org"])
+@pytest.mark.parametrize("host", ["0.0.0.0", "*", "[::]", "192.0.2.1", "[::ffff:192.0.2.1]"])
 @pytest.mark.parametrize("setting", ["http", "stream"])
-def test_only_loopback_is_accepted(setting, host):
-    with pytest.raises(PilotageError, match=f"{setting}: .* not a loopback address"):
-        load_settings(**{setting: f"{host}:8000"})
+def test_beyond_loopback_nothing_turns_the_keys_off(setting, host):
+    assert load_settings(secure=False, **{setting: f"{host}:8000"}).needs_keys
+    assert not load_settings().needs_keys
+
+
+@pytest.mark.parametrize("host", ["", "eth0", "127.0.0.1.example.org", "127.1"])
+def test_a_host_that_could_mean_anything_is_refused(host):
+    with pytest.raises(PilotageError, match="no IP address"):
+        load_settings(stream=f"{host}:8000")
 
 
 @pytest.mark.parametrize("address", ["8000", "127.0.0.1", "127.0.0.1:70000", "ipc://robots"])

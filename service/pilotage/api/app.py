@@ -1,17 +1,22 @@
 """The HTTP application."""
 
+import asyncio
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
 from starlette.exceptions import HTTPException
 
-from pilotage.api import routes
-from pilotage.api.guard import SameOriginOnly
+from pilotage.api import dashboard, routes
 from pilotage.api.inputs import TheFleet
 from pilotage.api.problems import answer_http_error, answer_refusal
+from pilotage.api.telemetry import events, metrics, viewers
+from pilotage.controllers.registry import CONTROLLERS
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.fleet import Fleet
+from pilotage_protocol.errors import describe_invalid
+from pilotage_protocol.reasons import Reason
+from pilotage_protocol.telemetry import ServiceInfo
 
 _health = APIRouter(tags=["health"])
 
@@ -28,9 +33,18 @@ async def ready(fleet: TheFleet, response: Response) -> dict[str, bool]:
     return {"ready": fleet.ready}
 
 
-@_health.get("/", include_in_schema=False)
-async def front_page() -> RedirectResponse:
-    return RedirectResponse("/docs")
+@_health.get("/v1/service")
+async def describe_service(fleet: TheFleet, request: Request) -> ServiceInfo:
+    return ServiceInfo(
+        version=request.app.version,
+        controllers=list(CONTROLLERS),
+        read_only=request.state.read_only,
+        latest_event_id=fleet.events.latest_id,
+    )
+
+
+async def _answer_bad_query(request: Request, error: RequestValidationError) -> Response:
+    return await answer_refusal(request, RefusedError(Reason.INVALID_REQUEST, describe_invalid(error.errors())))
 
 
 def make_app(fleet: Fleet) -> FastAPI:
@@ -39,10 +53,12 @@ def make_app(fleet: Fleet) -> FastAPI:
         summary="Goals and status for wheeled robots. Metres, radians and seconds; x forward, y left.",
         version=version("pilotage"),
         redoc_url=None,
-        exception_handlers={RefusedError: answer_refusal, HTTPException: answer_http_error},
+        exception_handlers={RefusedError: answer_refusal, HTTPException: answer_http_error, RequestValidationError: _answer_bad_query, WebSocketRequestValidationError: _answer_bad_query},
     )
     app.state.fleet = fleet
-    app.add_middleware(SameOriginOnly)
-    app.include_router(routes.router)
-    app.include_router(_health)
+    app.state.audience = viewers.Audience(fleet)
+    app.state.metrics = metrics.metrics_of(fleet, app.state.audience)
+    app.state.closing = asyncio.Event()
+    for router in (routes.router, events.router, viewers.router, metrics.router, _health, dashboard.router):
+        app.include_router(router)
     return app

@@ -1,33 +1,37 @@
 """What handlers are given. All of it is async, and so stays on the event loop, which owns the robots."""
 
 import json
-from typing import Annotated
+from collections.abc import Awaitable, Callable
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 from pydantic import ValidationError
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, HTTPConnection
 
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.fleet import Fleet
 from pilotage.runtime.robot import Robot
 from pilotage_protocol.errors import describe_invalid
+from pilotage_protocol.model import Model
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import GoalRequest
 
 MAX_BODY_BYTES = 16 * 1024
 
-GOAL_BODY_SCHEMA = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {"schema": GoalRequest.model_json_schema(), "example": {"x": 2.0, "y": 1.0}}
-        },
-    }
-}
+Body = TypeVar("Body", bound=Model)
 
 
-async def _fleet(request: Request) -> Fleet:
-    fleet: Fleet = request.app.state.fleet
+def body_schema(model: type[Model], example: dict[str, object]) -> dict[str, object]:
+    """The `openapi_extra` of a handler that depends on `json_body`."""
+    content = {"application/json": {"schema": model.model_json_schema(), "example": example}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+GOAL_BODY_SCHEMA = body_schema(GoalRequest, example={"x": 2.0, "y": 1.0})
+
+
+async def _fleet(caller: HTTPConnection) -> Fleet:
+    fleet: Fleet = caller.app.state.fleet
     return fleet
 
 
@@ -38,14 +42,21 @@ async def _robot(name: str, fleet: TheFleet) -> Robot:
     return fleet.robot(name)
 
 
-async def _goal_request(request: Request) -> GoalRequest:
+def json_body(model: type[Body]) -> Callable[[Request], Awaitable[Body]]:
+    async def read(request: Request) -> Body:
+        return await _read_body(request, model)
+
+    return read
+
+
+async def _read_body(request: Request, model: type[Body]) -> Body:
     """JSON whatever the content type, which `curl -d` gets wrong; strict, so that `true` is no coordinate."""
     try:
-        return GoalRequest.model_validate(json.loads(await _bounded_body(request)), strict=True)
+        return model.model_validate(json.loads(await _bounded_body(request)), strict=True)
     except ValidationError as error:
         raise RefusedError(Reason.INVALID_REQUEST, describe_invalid(error.errors())) from None
     except (ValueError, RecursionError, ClientDisconnect) as error:
-        detail = f'the body must be JSON, such as {{"x": 2, "y": 1}}: {error}'
+        detail = f"the body must be JSON, with double quotes around each field's name: {error}"
         raise RefusedError(Reason.INVALID_REQUEST, detail) from None
 
 
@@ -59,4 +70,4 @@ async def _bounded_body(request: Request) -> bytes:
 
 
 NamedRobot = Annotated[Robot, Depends(_robot)]
-GoalBody = Annotated[GoalRequest, Depends(_goal_request)]
+GoalBody = Annotated[GoalRequest, Depends(json_body(GoalRequest))]

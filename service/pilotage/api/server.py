@@ -10,11 +10,16 @@ from dataclasses import dataclass
 
 import uvicorn
 
+from pilotage.api import pairings
 from pilotage.api.app import make_app
+from pilotage.api.guard import Guard
+from pilotage.api.inputs import MAX_BODY_BYTES
 from pilotage.controllers.registry import make_controller
+from pilotage.runtime.addresses import Address, is_loopback, parse_address
 from pilotage.runtime.fleet import Fleet, Journal
+from pilotage.runtime.keys import Keyring, keys_folder
 from pilotage.runtime.logs import logger
-from pilotage.runtime.settings import Address, Settings, parse_address
+from pilotage.runtime.settings import Settings
 from pilotage.runtime.stream import Stream
 from pilotage.runtime.warmup import warm_up
 from pilotage_protocol.errors import PilotageError
@@ -39,22 +44,19 @@ async def serving(settings: Settings, journal: Journal = lambda name, entry: Non
     """Entered once robots are accepted, though HTTP answers sooner. On leaving, the robots stop first."""
     make_controller(settings.controller)  # A wrong name is refused before anything listens.
     address = parse_address(settings.http, "http")
-    with _listen(address) as listener, closing(Stream(settings.stream)) as stream:
+    keyring = Keyring(keys_folder(settings.data_dir)) if settings.needs_keys else None
+    with _listen(address) as listener, closing(Stream(settings.stream, keyring)) as stream:
         fleet = Fleet(settings, stream, journal)
-        service = Service(f"http://{address.host}:{listener.getsockname()[1]}", stream.address, fleet)
-        config = uvicorn.Config(
-            make_app(fleet),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            timeout_graceful_shutdown=1,
-        )
-        server = _HttpServer(config)
+        url = f"{'https' if settings.tls_cert else 'http'}://{address.host}:{listener.getsockname()[1]}"
+        service = Service(url, stream.address, fleet)
+        server = _HttpServer(_configure(settings, fleet))
         http = asyncio.create_task(server.serve([listener]))
         try:
             logger.info("HTTP on %s, robots on %s", service.url, service.stream_address)
+            if keyring:
+                logger.info("robots need `pilotage pair NAME`, and HTTP a token from %s", keyring.folder)
+            if not (settings.tls_cert or is_loopback(address.host)):
+                logger.warning("HTTP is not encrypted, so tokens can be overheard; see --tls-cert")
             await warm_up(settings.controller)
             # What start-up made lives for ever; a full collection that walked it would stall several frames.
             gc.collect()
@@ -67,6 +69,29 @@ async def serving(settings: Settings, journal: Journal = lambda name, entry: Non
             server.should_exit = True
             await http
             logger.info("shut down")
+
+
+def _configure(settings: Settings, fleet: Fleet) -> uvicorn.Config:
+    app = make_app(fleet)
+    app.include_router(pairings.router)
+    config = uvicorn.Config(
+        Guard(app, fleet.stream.keyring),
+        lifespan="off",
+        ws_max_size=MAX_BODY_BYTES,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=1,
+        ssl_certfile=settings.tls_cert,
+        ssl_keyfile=settings.tls_key,
+    )
+    try:
+        config.load()
+    except OSError as error:
+        raise PilotageError(
+            f"cannot use the TLS certificate {settings.tls_cert} with its key: {error}"
+        ) from None
+    return config
 
 
 def _listen(address: Address) -> socket.socket:

@@ -1,7 +1,10 @@
 """What the commands that talk to a running service share."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pilotage.cli.console import Subparsers, add_json_option, show
@@ -14,21 +17,53 @@ if TYPE_CHECKING:
 
 
 def add_command(
-    subparsers: Subparsers, name: str, summary: str, run: Callable[["Client", argparse.Namespace], None]
+    subparsers: Subparsers,
+    name: str,
+    summary: str,
+    run: Callable[["Client", argparse.Namespace], None],
+    chooses_robot: bool = True,
 ) -> argparse.ArgumentParser:
     def run_connected(options: argparse.Namespace) -> None:
         from pilotage_client.client import Client
 
-        with Client(options.url, options.token) as client:
+        with Client(options.url, token_for(options)) as client:
             run(client, options)
 
     parser = subparsers.add_parser(name, help=summary, description=summary)
-    parser.add_argument("--robot", metavar="NAME", help="needed only to choose among several")
+    if chooses_robot:
+        parser.add_argument("--robot", metavar="NAME", help="needed only to choose among several")
     parser.add_argument("--url", default=DEFAULT_URL, help="of the service (default: %(default)s)")
-    parser.add_argument("--token", help="sent as a bearer token")
+    parser.add_argument("--token", help="default: PILOTAGE_TOKEN, or that of the service on this machine")
+    add_data_option(parser)
     add_json_option(parser)
     parser.set_defaults(run=run_connected)
     return parser
+
+
+def add_data_option(parser: argparse.ArgumentParser) -> None:
+    default = os.environ.get("PILOTAGE_DATA_DIR") or None
+    parser.add_argument(
+        "--data", metavar="DIR", type=Path, default=default, help="the service's, for its token"
+    )
+
+
+def host_of(url: str) -> str:
+    from pilotage_client.calls import connection_settings
+
+    return str(connection_settings(url, None)["base_url"].host)
+
+
+def token_for(options: argparse.Namespace) -> str | None:
+    """The token on this machine's disk is never sent to another."""
+    from pilotage.runtime.addresses import is_loopback
+    from pilotage.runtime.keys import keys_folder, read_token, token_file
+
+    if token := options.token or os.environ.get("PILOTAGE_TOKEN"):
+        return str(token)
+    with suppress(OSError, PilotageError):  # The service may need none, and a stop must get through.
+        if is_loopback(host_of(options.url)):
+            return read_token(token_file(keys_folder(options.data)))
+    return None
 
 
 def chosen_robot(client: "Client", options: argparse.Namespace) -> "RemoteRobot":

@@ -9,6 +9,7 @@ from typing import assert_never
 from pilotage.core.journal import Entry, Setup
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import RefusedError
+from pilotage.formats.trackability import read_trackability
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.events import EventLog
 from pilotage.runtime.inbox import EncodedFrame
@@ -33,7 +34,9 @@ class Fleet:
         self.events = EventLog()
         self.ready = False
         """Until it is, robots get no answer, and so say hello again."""
-        self._settings, self._stream, self._journal = settings, stream, journal
+        self._settings, self._journal = settings, journal
+        self.stream = stream
+        self._trackability = read_trackability(settings.trackability) if settings.trackability else None
         self._refusals = Throttle()
         self._failures = Throttle(logging.ERROR)
         self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._keep_time())]
@@ -61,14 +64,14 @@ class Fleet:
                     robot.driver.fail("clock", error)
 
     async def _listen(self) -> None:
-        async for peer, parts in self._stream.messages():
+        async for peer, parts in self.stream.messages():
             if not self.ready:
                 continue
             try:
                 self._receive(peer, parts)
             except ProtocolError as error:
                 if error.sequence is not None:
-                    self._stream.send(peer, Ack(sequence=error.sequence))
+                    self.stream.send(peer, Ack(sequence=error.sequence))
                 self._refuse(peer, error.refusal())
             except Exception as error:
                 self._failures.log("a robot's message could not be handled", error)
@@ -79,13 +82,13 @@ class Fleet:
             robot.heard_s = received_s
         message = decode_from_robot(parts[0])
         if isinstance(message, FrameHeader):
-            self._stream.send(peer, Ack(sequence=message.sequence))
+            self.stream.send(peer, Ack(sequence=message.sequence))
         if len(parts) != (expected := 3 if isinstance(message, FrameHeader) else 1):
             raise ProtocolError(f"a {message.type} message has {expected} part(s), not {len(parts)}")
         if isinstance(message, Hello):
             self._greet(peer, message)
         elif robot is None:
-            self._stream.send(peer, Refusal(code="unknown_robot", reason="say hello first"))
+            self.stream.send(peer, Refusal(code="unknown_robot", reason="say hello first"))
         elif isinstance(message, FrameHeader):
             robot.driver.offer(EncodedFrame(message, parts[1], parts[2], received_s))
         elif isinstance(message, Heartbeat):
@@ -97,11 +100,13 @@ class Fleet:
             assert_never(message)
 
     def _greet(self, peer: Peer, hello: Hello) -> None:
+        if self.stream.keyring and self.stream.keyring.name_of(peer.key) != hello.name:
+            raise UnsupportedError(f"this key is not, or no longer, paired with the name {hello.name}")
         robot = self.robots.get(hello.name)
         if robot is None:
             navigator = self._navigator_for(hello)
             self._make_room()
-            robot = self.robots[hello.name] = Robot(self._stream, hello, navigator, self.events)
+            robot = self.robots[hello.name] = Robot(self.stream, hello, navigator, self.events)
         elif not robot.is_running(hello):
             # A send fails if the old program has died, so its successor need not wait out the silence.
             if robot.peer != peer and robot.send(Welcome()):
@@ -118,7 +123,14 @@ class Fleet:
     def _navigator_for(self, hello: Hello) -> Navigator:
         if hello.camera is None:
             raise UnsupportedError("a robot without a camera is not supported")
-        setup = Setup(hello.body, hello.camera, hello.start, self._settings.controller, secrets.token_hex(6))
+        setup = Setup(
+            hello.body,
+            hello.camera,
+            hello.start,
+            self._settings.controller,
+            secrets.token_hex(6),
+            trackability=self._trackability,
+        )
         try:
             return Navigator(setup, lambda entry: self._journal(hello.name, entry))
         except PilotageError as error:
@@ -139,6 +151,6 @@ class Fleet:
         return next((robot for robot in self.robots.values() if robot.peer == peer), None)
 
     def _refuse(self, peer: Peer, refusal: Refusal) -> None:
-        self._stream.send(peer, refusal)
+        self.stream.send(peer, refusal)
         robot = self._robot_at(peer)
         self._refusals.log(f"{robot.name if robot else 'a new robot'}: {refusal.code}: {refusal.reason}")

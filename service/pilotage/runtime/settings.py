@@ -1,47 +1,15 @@
 """The service's settings: options over `PILOTAGE_*` variables over a TOML file over the defaults."""
 
-import ipaddress
-import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from pilotage.core.journal import Setup
+from pilotage.runtime.addresses import is_loopback, parse_address
 from pilotage_protocol.errors import PilotageError, describe_invalid
-
-
-class Address(NamedTuple):
-    host: str
-    """An IPv6 host is in brackets."""
-    port: int
-
-    def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
-
-    @property
-    def is_ipv6(self) -> bool:
-        return self.host.startswith("[")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
-
-
-def parse_address(text: str, scheme: str) -> Address:
-    match = re.fullmatch(rf"(?:{scheme}://)?(\[[^\]]*\]|[^:/]*):([0-9]{{1,5}})/?", text.strip())
-    if not match or int(match[2]) > 65535:
-        raise ValueError(f"{text[:80]!r} is not an address like {scheme}://127.0.0.1:PORT")
-    if not is_loopback(match[1]):
-        raise ValueError(
-            f"{text[:80]!r} is not a loopback address; the service listens only on 127.0.0.1 or [::1]"
-        )
-    return Address("127.0.0.1" if match[1].lower() == "localhost" else match[1], int(match[2]))
 
 
 class Settings(BaseSettings):
@@ -56,6 +24,23 @@ class Settings(BaseSettings):
     controller: str = Setup.controller
     data_dir: Path | None = None
     max_robots: int = Field(default=16, ge=1, le=1000)
+    max_map_mb: int = Field(default=2048, ge=1)
+    trackability: Path | None = None
+    secure: bool = False
+    """Asks for keys and tokens on loopback too. Beyond loopback, nothing turns them off."""
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("tls_key needs tls_cert")
+        return self
+
+    @property
+    def needs_keys(self) -> bool:
+        addresses = parse_address(self.http, "http"), parse_address(self.stream, "tcp")
+        return self.secure or not all(is_loopback(address.host) for address in addresses)
 
 
 def load_settings(file: Path | None = None, **options: object) -> Settings:

@@ -13,7 +13,11 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--http", metavar="HOST:PORT", help="for goals and status (127.0.0.1:8000)")
     parser.add_argument("--stream", metavar="ADDRESS", help="for robots (tcp://127.0.0.1:5555)")
     parser.add_argument("--controller", metavar="NAME", help="the controller that drives")
-    parser.add_argument("--data", metavar="DIR", type=Path, help="a folder for the service's log file")
+    parser.add_argument("--trackability", metavar="FILE", type=Path, help="from `train trackability`")
+    parser.add_argument("--data", metavar="DIR", type=Path, help="a folder for goals, stops, keys and log")
+    parser.add_argument("--secure", action="store_const", const=True, help="keys and tokens on loopback too")
+    parser.add_argument("--tls-cert", metavar="FILE", type=Path, help="serve HTTPS with this PEM certificate")
+    parser.add_argument("--tls-key", metavar="FILE", type=Path, help="its key, if in a file of its own")
     parser.add_argument("--config", metavar="FILE", type=Path, help="settings in TOML")
     parser.set_defaults(run=run)
 
@@ -28,7 +32,11 @@ def run(options: argparse.Namespace) -> None:
         http=options.http,
         stream=options.stream,
         controller=options.controller,
+        trackability=options.trackability,
         data_dir=options.data,
+        secure=options.secure,
+        tls_cert=options.tls_cert,
+        tls_key=options.tls_key,
     )
     from pilotage.api.server import serving
 
