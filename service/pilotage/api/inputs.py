@@ -1,7 +1,6 @@
 """What handlers are given. All of it is async, and so stays on the event loop, which owns the robots."""
 
 import json
-from collections.abc import Awaitable, Callable
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
@@ -21,9 +20,9 @@ MAX_BODY_BYTES = 16 * 1024
 Body = TypeVar("Body", bound=Model)
 
 
-def body_schema(model: type[Model], example: dict[str, object]) -> dict[str, object]:
-    """The `openapi_extra` of a handler that depends on `json_body`."""
-    content = {"application/json": {"schema": model.model_json_schema(), "example": example}}
+def body_schema(model: type[Model], **more: object) -> dict[str, object]:
+    """The `openapi_extra` of a handler that calls `read_body`."""
+    content = {"application/json": {"schema": model.model_json_schema(), **more}}
     return {"requestBody": {"required": True, "content": content}}
 
 
@@ -42,14 +41,11 @@ async def _robot(name: str, fleet: TheFleet) -> Robot:
     return fleet.robot(name)
 
 
-def json_body(model: type[Body]) -> Callable[[Request], Awaitable[Body]]:
-    async def read(request: Request) -> Body:
-        return await _read_body(request, model)
-
-    return read
+async def _goal_request(request: Request) -> GoalRequest:
+    return await read_body(request, GoalRequest)
 
 
-async def _read_body(request: Request, model: type[Body]) -> Body:
+async def read_body(request: Request, model: type[Body]) -> Body:
     """JSON whatever the content type, which `curl -d` gets wrong; strict, so that `true` is no coordinate."""
     try:
         return model.model_validate(json.loads(await _bounded_body(request)), strict=True)
@@ -70,4 +66,4 @@ async def _bounded_body(request: Request) -> bytes:
 
 
 NamedRobot = Annotated[Robot, Depends(_robot)]
-GoalBody = Annotated[GoalRequest, Depends(json_body(GoalRequest))]
+GoalBody = Annotated[GoalRequest, Depends(_goal_request)]

@@ -1,10 +1,8 @@
 """Which robots may join a secure service. A robot's secret key is made by the caller, and never sent."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request
 
-from fastapi import APIRouter, Depends
-
-from pilotage.api.inputs import TheFleet, body_schema, json_body
+from pilotage.api.inputs import TheFleet, body_schema, read_body
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.fleet import Fleet
 from pilotage.runtime.keys import Keyring
@@ -24,14 +22,10 @@ async def list_pairings(fleet: TheFleet) -> list[Name]:
     return sorted(_keyring(fleet).robot_keys)
 
 
-@router.post(
-    "", status_code=201, openapi_extra=body_schema(PairingRequest, {"name": "rover", "public_key": "5a" * 32})
-)
-async def pair(
-    wish: Annotated[PairingRequest, Depends(json_body(PairingRequest))], fleet: TheFleet
-) -> PairingAnswer:
+@router.post("", status_code=201, openapi_extra=body_schema(PairingRequest))
+async def pair(request: Request, fleet: TheFleet) -> PairingAnswer:
     """Binds the key to the name. The name's earlier key is revoked, unless a robot is connected with it."""
-    keyring = _keyring(fleet)
+    wish, keyring = await read_body(request, PairingRequest), _keyring(fleet)
     if wish.name in fleet.robots and fleet.robots[wish.name].peer:
         raise RefusedError(Reason.NAME_IN_USE, f"{wish.name} is connected; revoke its key first")
     if keyring.name_of(wish.public_key) not in (None, wish.name):
