@@ -13,6 +13,7 @@ class Reason(StrEnum):
     LINK_TOO_SLOW = "link_too_slow"
     TRACKING_LOST = "tracking_lost"
     NO_FLOOR = "no_floor"
+    DEPTH_SCALE = "depth_scale"
     PLANNING = "planning"
     LOOKING = "looking"
     AVOIDING_BLIND_SPOT = "avoiding_blind_spot"

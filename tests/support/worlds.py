@@ -13,7 +13,7 @@ def box(x0, y0, x1, y1, top=1.0, bottom=0.0, texture="pattern"):
     return Shape(centre=centre, size=(x1 - x0, y1 - y0, top - bottom), texture=texture)
 
 
-def room(*shapes, bounds=(-1.5, -2, 5, 2), floor=None):
+def room(*shapes, bounds=(-1.5, -2, 5, 2), floor=None, **more):
     x0, y0, x1, y1 = bounds
     walls = [
         box(x0 - 0.1, y0, x0, y1, top=2.4),
@@ -21,15 +21,26 @@ def room(*shapes, bounds=(-1.5, -2, 5, 2), floor=None):
         box(x0, y0 - 0.1, x1, y0, top=2.4),
         box(x0, y1, x1, y1 + 0.1, top=2.4),
     ]
-    return Scene(name="room", floor=Floor(bounds=floor or bounds), shapes=(*walls, *shapes))
+    return Scene(name="room", floor=Floor(bounds=floor or bounds), shapes=(*walls, *shapes), **more)
 
 
 def wall_with_door(x, width, y=0.0):
     return box(x, -2, x + 0.1, y - width / 2, top=2.4), box(x, y + width / 2, x + 0.1, 2, top=2.4)
 
 
-def simulate(scene, start=(0, 0, 0), body=STANDARD_BODY, camera=STANDARD_CAMERA, motion_noise=1.0, **options):
-    return Simulation(SimulatedRobot(scene, start, body, camera, motion_noise=motion_noise), **options)
+def simulate(
+    scene,
+    start=(0, 0, 0),
+    body=STANDARD_BODY,
+    camera=STANDARD_CAMERA,
+    motion_noise=1.0,
+    flaws=None,
+    seed=0,
+    **options,
+):
+    return Simulation(
+        SimulatedRobot(scene, start, body, camera, seed, motion_noise, flaws), seed=seed, **options
+    )
 
 
 def assert_reaches(simulation, x, y, within_m=0.2, **options):

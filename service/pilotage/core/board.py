@@ -24,6 +24,7 @@ class MapSnapshot:
     trackability: Trackability
     drift_m: float
     """The standard deviation of the position, counting errors that the map has taken on."""
+    depth_scale_fault: str | None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pilotage.filtering.belief import Belief
 from pilotage.geometry import Pose2
 from pilotage.localisation.drift import Drift
 from pilotage.localisation.trackability import TrackabilityMap
+from pilotage.mapping.depth_scale import depth_scale_fault
 from pilotage.mapping.layers import Layers
 from pilotage.mapping.obstacles import ObstacleMap
 from pilotage.mapping.sight import Sight
@@ -15,6 +16,7 @@ from pilotage.mapping.surface import SurfaceMap
 class Mapper:
     def __init__(self, setup: Setup, blind_m: float, map_from_local: Pose2) -> None:
         body = setup.body
+        self._camera = setup.camera
         self._surface = SurfaceMap()
         self._obstacles = ObstacleMap(body, blind_m)
         self._layers = Layers.empty()
@@ -30,4 +32,5 @@ class Mapper:
             )
             self._layers = self._obstacles.update(sight, belief.pose, start, self._surface.submap_id)
         trackability = self._trackability.update(belief, self._layers)
-        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief))
+        fault = None if self._layers.floor_seen else depth_scale_fault(belief.frame.depth, self._camera)
+        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), fault)

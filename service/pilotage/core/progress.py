@@ -7,11 +7,11 @@ from pilotage.geometry import Pose2
 from pilotage_protocol.reasons import Reason
 
 _PATIENCE_S = 20.0
-_HOPELESS_PATIENCE_S = 6.0
+_HOPELESS_PATIENCE_S = 10.0
 _PROGRESS_M = 0.2
 _MOVES_IN_ONE_PLACE = 40
 """Within a square half a metre wide, this many moves mean that the robot is going to and fro."""
-_HOPELESS = {Reason.GOAL_BLOCKED, Reason.NO_ROUTE, Reason.TOO_UNCERTAIN}
+_HOPELESS = {Reason.GOAL_BLOCKED, Reason.NO_ROUTE, Reason.TOO_UNCERTAIN, Reason.DEPTH_SCALE}
 _TELLING = {Reason.TRACKING_LOST, Reason.NO_FLOOR, Reason.LINK_TOO_SLOW, *_HOPELESS}
 
 

@@ -1,5 +1,7 @@
 """The two ends of a control step: from the board to a situation, and from a wish to a guarded plan."""
 
+import math
+
 import numpy as np
 
 from pilotage.controllers.interface import STEP_S, Situation, Trajectory
@@ -28,7 +30,9 @@ def held_up(board: Board) -> Decision | None:
     frame = board.belief.frame
     if frame.header.latency_s > _MAX_LATENCY_S:
         return Decision.halt(frame, Reason.LINK_TOO_SLOW)
-    return Decision.halt(frame, Reason.PLANNING) if board.map is None else None
+    if board.map is None:
+        return Decision.halt(frame, Reason.PLANNING)
+    return Decision.halt(frame, Reason.DEPTH_SCALE) if board.map.depth_scale_fault else None
 
 
 def guarded(wish: Trajectory, reason: Reason | None, situation: Situation, frame: Frame) -> Decision:
@@ -70,7 +74,7 @@ def situation_of(setup: Setup, board: Board) -> Situation:
         slip=belief.slip,
         command=command,
         intention=intention,
-        speed_limit_mps=_speed_limit_mps(body, belief, layers),
+        speed_limit_mps=min(_speed_limit_mps(body, belief, layers), _meeting_speed_mps(body, pose, layers)),
         clearance=Table(
             layers.clearance(window, body.outer_radius_m + 2 * COMFORT_M).values - radius_m, window
         ),
@@ -87,3 +91,11 @@ def _speed_limit_mps(body: Body, belief: Belief, layers: Layers) -> float:
     if layers.assuming:
         return creep_mps(body)
     return body.max_speed_mps if belief.tracking == "good" else wary_mps(body)
+
+
+def _meeting_speed_mps(body: Body, pose: Pose2, layers: Layers) -> float:
+    """The speed from which it can stop in half the gap to anything that moves: that may need the other half."""
+    ahead, aside = ((layers.moving() - pose[:2]) @ pose.matrix()[:2, :2]).T
+    gap_m = np.hypot(ahead, aside)[ahead > 0].min(initial=np.inf) - body.outer_radius_m - COMFORT_M / 2
+    lag_mps = body.max_accel_mps2 * PLAN_LIFETIME_S
+    return math.sqrt(lag_mps**2 + body.max_accel_mps2 * max(gap_m, 0)) - lag_mps

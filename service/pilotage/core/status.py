@@ -23,6 +23,8 @@ def state_of(navigator: Navigator, now_s: float) -> tuple[RobotState, Reason | N
     state: RobotState = "waiting" if mission.target else "idle"
     if board.belief is None or now_s - board.belief.frame.received_s > PLAN_LIFETIME_S:
         return state, Reason.NO_FRAMES
+    if board.map and board.map.depth_scale_fault:
+        return state, Reason.DEPTH_SCALE
     if mission.target is None:
         return state, Reason.NO_FLOOR if board.map and not board.map.layers.floor_seen else Reason.NO_GOAL
     if board.decision and board.decision.plan.moves:
@@ -41,6 +43,7 @@ def status_of(
 ) -> RobotStatus:
     """The keyword arguments are what only the driver knows."""
     mission, belief, pose = navigator.mission, navigator.board.belief, navigator.board.pose
+    chart = navigator.board.map
     state, reason = state_of(navigator, now_s)
     spread = None
     if belief:
@@ -51,7 +54,7 @@ def status_of(
         connected=mission.connected,
         state=state,
         reason=reason,
-        detail=mission.stop.detail if mission.stop else None,
+        detail=mission.stop.detail if mission.stop else chart.depth_scale_fault if chart else None,
         tracking=belief.tracking if belief else "lost",
         pose=Pose(x=pose.x, y=pose.y, yaw=pose.yaw) if pose else None,
         pose_std=Pose(x=spread[0], y=spread[1], yaw=spread[2]) if spread else None,
@@ -61,7 +64,7 @@ def status_of(
         goal=mission.current,
         controller=navigator.controller_name,
         speed_cap_mps=navigator.board.speed_cap_mps,
-        drift_m=navigator.board.map.drift_m if navigator.board.map else None,
+        drift_m=chart.drift_m if chart else None,
         rates_hz=rates_hz,
         latency_ms=latency_ms,
         dropped_frames=dropped_frames,

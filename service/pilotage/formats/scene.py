@@ -63,13 +63,28 @@ class Shape(Model):
 
 
 class Zone(Model):
-    kind: Literal["dark", "plain_floor"]
-    """A camera inside a dark zone sees nothing; a plain floor has no texture."""
+    kind: Literal["dark", "plain_floor", "drop"]
+    """A camera inside a dark zone sees nothing; a plain floor has no texture; a drop is a step down."""
     bounds: Bounds
+    depth_m: Extent = 0.15
+    """Of a drop."""
 
     def contains(self, x: float, y: float) -> bool:
         x_min, y_min, x_max, y_max = self.bounds
         return x_min <= x <= x_max and y_min <= y <= y_max
+
+
+class Walker(Model):
+    route: tuple[tuple[Coordinate, Coordinate], ...] = Field(min_length=1, max_length=1000)
+    speed_mps: float = Field(default=1.0, gt=0, le=10)
+    wait_s: float = Field(default=0.0, ge=0)
+    """At the first point."""
+    loop: bool = False
+    courtesy_m: float = Field(default=0.45, ge=0)
+    """It waits rather than come nearer to the robot than this."""
+    radius_m: Extent = 0.2
+    height_m: Extent = 1.7
+    colour: Colour = (0.3, 0.35, 0.6)
 
 
 class Task(Model):
@@ -85,7 +100,8 @@ class Scene(Model):
     name: str = Field(min_length=1, max_length=200)
     floor: Floor
     shapes: tuple[Shape, ...] = Field(default=(), max_length=MAX_SHAPES)
-    zones: tuple[Zone, ...] = ()
+    zones: tuple[Zone, ...] = Field(default=(), max_length=100)
+    walkers: tuple[Walker, ...] = Field(default=(), max_length=100)
     tasks: tuple[Task, ...] = ()
     tour: bool = False
     """The tasks are meant to be driven one after another, with one map."""

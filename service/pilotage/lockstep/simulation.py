@@ -14,6 +14,7 @@ from typing import Any
 from pilotage.core.journal import STAGES, Entry, Setup, Stage
 from pilotage.core.navigator import Navigator, Step
 from pilotage.core.orders import Order, Submit, Tick
+from pilotage.core.status import status_of
 from pilotage.formats.trackability import TrackabilityTable
 from pilotage.frame import Frame
 from pilotage.geometry import Pose2
@@ -24,7 +25,7 @@ from pilotage.sim.standard import FRAME_RATE_HZ
 from pilotage_client.watchdog import PERIOD_S as DRIVE_PERIOD_S
 from pilotage_protocol.plan import Command, Plan
 from pilotage_protocol.reasons import Reason
-from pilotage_protocol.schemas import Goal, GoalRequest, Tracking
+from pilotage_protocol.schemas import Goal, GoalRequest, RobotStatus, Tracking
 
 _TICK_PERIOD_S = 0.25
 
@@ -123,6 +124,11 @@ class Simulation:
 
     def go_to(self, x: float, y: float, **options: Any) -> Goal:
         return self.wait(self.submit(x, y, **options))
+
+    def status(self) -> RobotStatus:
+        return status_of(
+            self.navigator, self.clock.now_s, name="simulated", rates_hz={}, latency_ms=None, dropped_frames=0
+        )
 
     def _capture(self) -> None:
         self.samples.append(

@@ -36,13 +36,15 @@ class FloorMap:
         """For each cell of floor, the submap that it moves with."""
         self._misses = np.empty(self._grid.shape, np.uint8)
 
-    def update(
-        self, sight: Sight, footing: NDArray[np.bool_], pose: Pose2, submap: int, grid: Grid
-    ) -> NDArray[np.bool_]:
-        """Returns the cells whose floor has been seen or stood on. `grid` only ever grows."""
+    def cells(self, grid: Grid) -> NDArray[np.bool_]:
+        """Those whose floor has been seen or stood on. The map grows to `grid`, which must never shrink."""
         if grid != self._grid:
             self._submaps = grid.take(self._submaps, self._grid, fill=_UNSEEN)
             self._misses, self._grid = grid.take(self._misses, self._grid), grid
+        return np.asarray(self._submaps != _UNSEEN)
+
+    def update(self, sight: Sight, footing: NDArray[np.bool_], pose: Pose2, submap: int) -> None:
+        grid = self._grid
         x, y = f32(pose.x), f32(pose.y)
         sure_m = f32(min(self._blind_m + SURE_FLOOR_M, sight.local_from_optical[2, 3] / _GRAZING_SLOPE))
         _mark(
@@ -58,13 +60,11 @@ class FloorMap:
             sure_m,
             submap,
         )
-        floor = np.asarray(self._submaps != _UNSEEN)
         if not self.ever_seen:
             # The foot of a wall passes for floor too, but only as a thin line.
-            patches = cv2.erode(floor.view(np.uint8), _SQUARE, iterations=2)
+            patches = cv2.erode(self.cells(grid).view(np.uint8), _SQUARE, iterations=2)
             beyond_m = grid.distances_to(x, y) - self._blind_m
             self.ever_seen = bool(patches[(beyond_m > 0) & (beyond_m < SURE_FLOOR_M)].any())
-        return floor
 
     def drop_edges(self) -> Floats:
         """(n, 2): the outlines of patches, three cells wide or more, whose floor is missing."""

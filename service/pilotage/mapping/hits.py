@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pilotage.geometry import Floats, Pose2
 from pilotage.jit import element, f32, kernel
 from pilotage.mapping.grid import Grid, cell_of
-from pilotage.mapping.layers import Obstacles
+from pilotage.mapping.layers import Mask, Obstacles
 from pilotage.mapping.sight import (
     MIN_DEPTH_M,
     Sight,
@@ -29,7 +29,7 @@ _SURE_RANGE_M = 3.0
 _HEADROOM_M = 0.03
 _SLICE_M = 0.06
 _MAX_STRENGTH = 3
-_SILENT_FRAMES = 15
+_SILENT_FRAMES, _FLICKER_FRAMES = 15, 2
 _DENSE_RANGE_M = 1.5
 """Nearer than this, every second pixel is enough to find a chair leg."""
 
@@ -42,6 +42,7 @@ _HIT = np.dtype(
         ("nearest_m", np.float32),  # the shortest range from which it was seen
         ("strength", np.int32),  # how many frames must see through it to clear it
         ("seen_s", np.float64),
+        ("arrived_s", np.float64),  # when it appeared on floor that had been seen bare; else minus infinity
         ("silent_frames", np.int32),
         ("submap", np.int32),  # the one that it moves with
     ]
@@ -64,8 +65,8 @@ class HitMap:
         self._hits: Hits = np.zeros((0, slices), _HIT)
         self._columns = 0
 
-    def update(self, sight: Sight, pose: Pose2, submap: int, grid: Grid) -> Obstacles:
-        """`grid` only ever grows."""
+    def update(self, sight: Sight, pose: Pose2, submap: int, grid: Grid, bare: Mask) -> Obstacles:
+        """`grid` only ever grows. `bare`, over it, is the floor that earlier frames showed."""
         if grid != self._grid:
             self._column_of_cell, self._grid = grid.take(self._column_of_cell, self._grid, fill=-1), grid
         if len(self._hits) < self._columns + 20_000:
@@ -74,7 +75,9 @@ class HitMap:
             self._hits = spare
         top_m = self._body.height_m + _HEADROOM_M
         robot = _Robot(f32(pose.x), f32(pose.y), f32(self._body.radius_m), f32(top_m))
-        self._columns = _add_hits(self._hits, self._columns, self._column_of_cell, grid, sight, robot, submap)
+        self._columns = _add_hits(
+            self._hits, self._columns, self._column_of_cell, bare, grid, sight, robot, submap
+        )
         found = Obstacles.at(np.empty((self._columns, 2), np.float32), sight.stamp_s)
         return found.only(slice(_clear_and_collect(self._hits[: self._columns], sight, found)))
 
@@ -92,6 +95,14 @@ def _supported_depth(depth_m: Floats, row: int, column: int) -> float:
             total += depth if agrees else f32(0)
             count += agrees
     return total / f32(count) if count >= 3 else f32(0)
+
+
+@element
+def _amid(cells: Mask, row: int, column: int) -> bool:
+    """Not merely at their rim, where floor meets the foot of a wall."""
+    return bool(
+        cells[row - 2, column] & cells[row + 2, column] & cells[row, column - 2] & cells[row, column + 2]
+    )
 
 
 @element
@@ -120,7 +131,8 @@ def _weaken_if_gone(hit: Any, sight: Sight) -> None:
         # range from which it has answered, while the camera sees through the space beneath it.
         through_beneath, silent_beneath, _ = _rays_at(sight, hit.x, hit.y, min(hit.z / f32(2), f32(0.1)))
         hit.silent_frames += through_beneath >= 5 and through_beneath + silent_beneath == 9
-    if through == 9 or hit.silent_frames > _SILENT_FRAMES:
+    flicker = hit.strength == 1 and hit.arrived_s == hit.seen_s
+    if through == 9 or hit.silent_frames > (_FLICKER_FRAMES if flicker else _SILENT_FRAMES):
         hit.strength -= 1
 
 
@@ -129,6 +141,7 @@ def _add_hits(
     hits: Hits,
     columns: int,
     column_of_cell: NDArray[np.int32],
+    bare: Mask,
     grid: Grid,
     sight: Sight,
     robot: _Robot,
@@ -149,7 +162,7 @@ def _add_hits(
             if (x - robot.x) ** 2 + (y - robot.y) ** 2 < robot.radius_m**2:
                 continue
             cell_row, cell_column = cell_of(grid, x, y)
-            if not (0 <= cell_row < grid.rows and 0 <= cell_column < grid.columns):
+            if not (1 < cell_row < grid.rows - 2 and 1 < cell_column < grid.columns - 2):
                 continue
             if column_of_cell[cell_row, cell_column] < 0:
                 if columns == len(hits):
@@ -157,6 +170,8 @@ def _add_hits(
                 column_of_cell[cell_row, cell_column] = columns
                 columns += 1
             hit = hits[column_of_cell[cell_row, cell_column], int(z * slices_per_m)]
+            if hit.strength == 0:
+                hit.arrived_s = sight.stamp_s if _amid(bare, cell_row, cell_column) else -np.inf
             if hit.strength == 0 or depth < f32(0.7) * hit.nearest_m:
                 hit.x, hit.y, hit.z, hit.nearest_m, hit.submap = x, y, z, depth, submap
             elif depth < f32(1.5) * hit.nearest_m:
@@ -175,6 +190,7 @@ def _clear_and_collect(hits: Hits, sight: Sight, found: Obstacles) -> int:
     count = 0
     for column in range(hits.shape[0]):
         x, y, total_weight, nearest_m, seen_s = f32(0), f32(0), f32(0), f32(np.inf), -np.inf
+        arrived_s, strength = np.inf, 0
         for level in range(hits.shape[1]):
             hit = hits[column, level]
             if hit.strength > 0 and hit.seen_s != sight.stamp_s:
@@ -183,8 +199,13 @@ def _clear_and_collect(hits: Hits, sight: Sight, found: Obstacles) -> int:
                 weight = f32(1) / (hit.nearest_m * hit.nearest_m)
                 x, y, total_weight = x + weight * hit.x, y + weight * hit.y, total_weight + weight
                 nearest_m, seen_s = min(nearest_m, hit.nearest_m), max(seen_s, hit.seen_s)
+                arrived_s, strength = min(arrived_s, hit.arrived_s), max(strength, hit.strength)
         if total_weight > 0:
+            found.arrived_s[count] = arrived_s
             found.points[count, 0], found.points[count, 1] = x / total_weight, y / total_weight
-            found.confirmed[count], found.seen_s[count] = nearest_m < f32(_SURE_RANGE_M), seen_s
+            found.confirmed[count], found.seen_s[count] = (
+                nearest_m < f32(_SURE_RANGE_M) and strength > 1,
+                seen_s,
+            )
             count += 1
     return count

@@ -14,6 +14,7 @@ from pilotage.mapping.grid import CELL_M, Grid, Table, cell_of
 
 Mask = NDArray[np.bool_]
 
+_MOVING_S = 1.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -21,15 +22,22 @@ class Obstacles(NamedTuple):
     points: Floats
     """(n, 2): one for each cell that holds a hit within the robot's height, or the edge of a drop."""
     confirmed: Mask
-    """Seen from near enough for its place to be sure."""
+    """Seen more than once, and from near enough for its place to be sure."""
     seen_s: Doubles
+    arrived_s: Doubles
+    """When it appeared on floor that had been seen bare. Minus infinity if it may always have been there."""
 
     @staticmethod
     def at(points: Floats, seen_s: float) -> "Obstacles":
-        return Obstacles(points, np.ones(len(points), np.bool_), np.full(len(points), seen_s))
+        return Obstacles(
+            points,
+            np.ones(len(points), np.bool_),
+            np.full(len(points), seen_s),
+            np.full(len(points), -np.inf),
+        )
 
     def only(self, which: Mask | slice) -> "Obstacles":
-        return Obstacles(self.points[which], self.confirmed[which], self.seen_s[which])
+        return Obstacles._make(values[which] for values in self)
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,11 @@ class Layers:
         grid = Grid(0, 0, 1, 1)
         nothing = Obstacles.at(np.empty((0, 2), np.float32), 0.0)
         return Layers(-math.inf, grid, np.zeros(grid.shape, np.bool_), nothing, False, False)
+
+    def moving(self) -> Floats:
+        """(n, 2): obstacles that have just appeared on bare floor, and so may be coming nearer."""
+        points, confirmed, _, arrived_s = self.obstacles
+        return points[confirmed & (arrived_s > self.stamp_s - _MOVING_S)]
 
     def clearance(self, grid: Grid, reach_m: float) -> Table:
         """The distance to the nearest obstacle, up to `reach_m`."""

@@ -30,8 +30,9 @@ class ObstacleMap:
         if self._grid.union(in_range) != self._grid:
             self._grid = self._grid.union(in_range.padded(2.0))
         grid, supported = self._grid, footing(sight)
-        hits = self._hits.update(sight, pose, submap, grid)
-        floor = self._floor.update(sight, supported, pose, submap, grid)
+        hits = self._hits.update(sight, pose, submap, grid, self._floor.cells(grid))
+        self._floor.update(sight, supported, pose, submap)
+        floor = self._floor.cells(grid)
         drops = Obstacles.at(self._floor.drop_edges(), sight.stamp_s)
 
         # A frame from before the robot was carried may still be on its way.

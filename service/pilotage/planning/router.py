@@ -18,6 +18,8 @@ from pilotage.planning.terrain import Terrain, Way, is_blocked
 from pilotage_protocol.hardware import Body
 from pilotage_protocol.reasons import Reason
 
+_DOUBTS, _DOUBT_EVERY_S = 4, 4.0
+
 
 class Router:
     """For one destination."""
@@ -30,7 +32,7 @@ class Router:
         self._lookout = Lookout(body, blind_m, now_s, pose)
         self._detour = Detour(body, pose)
         self._visited = [pose[:2]]
-        self._began_s, self._trusted_since_s = now_s, -math.inf
+        self._began_s, self._doubted_s, self._doubts_left = now_s, -math.inf, _DOUBTS
 
     def update(
         self, now_s: float, pose: Pose2, layers: Layers, trackability: Trackability | None, may_cross: bool
@@ -39,9 +41,10 @@ class Router:
         self._lookout.review(now_s, pose, layers)
         if self._lookout.look is None:
             route = self._to_goal(now_s, pose, layers, trackability, may_cross)
-            if len(route.path) == 0 and self._trusted_since_s < self._began_s:
-                # A door may have opened since: before giving up, go and see what earlier drives found.
-                self._trusted_since_s = self._began_s
+            if len(route.path) == 0 and self._doubts_left and now_s > self._doubted_s + _DOUBT_EVERY_S:
+                # A door may have opened, or a person moved on. Before giving up, go and see what is known
+                # only from earlier drives, or was not always there.
+                self._doubted_s, self._doubts_left = max(now_s - 1.0, self._began_s), self._doubts_left - 1
                 route = self._to_goal(now_s, pose, layers, trackability, may_cross)
             self._lookout.consider(now_s, pose, layers, route.path)
         if (look := self._lookout.look) is None:
@@ -67,13 +70,15 @@ class Router:
         return self._route(pose, way, terrain.goal, reason)
 
     def _terrain(self, pose: Pose2, layers: Layers, destination: Destination) -> Terrain:
-        points, confirmed, seen_s = layers.obstacles
+        points, confirmed, seen_s, arrived_s = layers.obstacles
         # From afar a doorway can look shut, so such hits bar nothing until the robot has been near them.
         if math.dist(pose[:2], self._visited[-1]) > 0.5:
             self._visited.append(pose[:2])
         sure = confirmed.copy()
         sure[~confirmed] = cdist(points[~confirmed], self._visited).min(axis=1) < reach_m(self._body)
-        sure &= seen_s > self._trusted_since_s
+        sure &= seen_s > np.where(
+            np.isfinite(arrived_s), self._doubted_s, min(self._doubted_s, self._began_s)
+        )
         barriers = np.vstack([points[sure], self._lookout.unseeable])
         return Terrain(self._body, self._blind_m, pose, layers, destination, barriers, points[~sure])
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilotage.formats.scene import Scene
+from pilotage.formats.scene import Scene, Shape, Zone
 from pilotage.sim import standard
+from pilotage.sim.flaws import Flaws
 from pilotage.sim.obstacles import Obstacles
 from pilotage.sim.sensor import Images, Sensor
+from pilotage.sim.walkers import Walking
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.plan import Command, command_limits
@@ -18,6 +20,7 @@ _NOISE_PER_S = (
     np.array([standard.TRAVEL_NOISE_M, standard.TRAVEL_NOISE_M, standard.TURN_NOISE_RAD])
     / standard.NOISE_STEP_S
 )
+_SUSPENSION_S = 0.1
 _TOUCH_M = 0.001
 _RELEASE_M = 0.01
 
@@ -50,6 +53,7 @@ class SimulatedRobot:
         camera: Camera = standard.STANDARD_CAMERA,
         seed: int = 0,
         motion_noise: float = 1.0,
+        flaws: Flaws | None = None,
     ) -> None:
         self.body, self.camera = body, camera
         self.pose = Pose(*start)
@@ -61,6 +65,10 @@ class SimulatedRobot:
         self.contacts = 0
         """How many times it has run into something."""
         self.travelled_m = 0.0
+        self.flaws = flaws
+        self.others: list[SimulatedRobot] = []
+        """Robots that share its scene."""
+        self._time_s = self._eased_mps = self._speed_mps = 0.0
         self._random, self._sensor_random = np.random.default_rng(seed).spawn(2)
         self._motion_noise = motion_noise
         self._radius_m = body.outer_radius_m
@@ -74,7 +82,11 @@ class SimulatedRobot:
     def enter(self, scene: Scene) -> None:
         """Changes the world around the robot, as when a door closes."""
         self.scene = scene
-        self._obstacles = Obstacles(scene.shapes, self.body.height_m)
+        self._obstacles = Obstacles(
+            [*scene.shapes, *(_fence(zone) for zone in scene.zones if zone.kind == "drop")],
+            self.body.height_m,
+        )
+        self._walkers = [Walking(walker) for walker in scene.walkers]
         self._sensor = Sensor(scene, self.camera, self._sensor_random)
 
     @property
@@ -84,7 +96,16 @@ class SimulatedRobot:
 
     def observe(self) -> Images:
         """Depth, (height, width) in the camera's `depth_scale_m` with 0 for no reading, and RGB colour."""
-        return self._sensor.capture(*self.pose, self.pan_rad)
+        nod_rad, flaws = 0.0, self.flaws
+        if flaws:
+            braking_mps2 = (self._eased_mps - self._speed_mps) / _SUSPENSION_S
+            nod_rad = flaws.pitch_error_rad + flaws.dive_rad_per_mps2 * min(max(braking_mps2, -1), 1)
+        images = self._sensor.capture(*self.pose, self.pan_rad, nod_rad, self._visitors())
+        return (
+            flaws.spoil(images, self._time_s, self.camera.depth_scale_m, self._sensor_random)
+            if flaws
+            else images
+        )
 
     def step(self, command: Command, dt_s: float) -> None:
         """Holds a command for a while.
@@ -95,6 +116,10 @@ class SimulatedRobot:
         self.pan_rad = min(
             max(self.pan_rad + pan_radps * dt_s, -self.body.max_pan_rad), self.body.max_pan_rad
         )
+        self._time_s, self._speed_mps = self._time_s + dt_s, command.forward_mps
+        self._eased_mps += (1 - math.exp(-dt_s / _SUSPENSION_S)) * (self._speed_mps - self._eased_mps)
+        for walker in self._walkers:
+            walker.step(dt_s, self.pose[:2], self._radius_m)
         left_ns = round(dt_s * 1e9)
         while left_ns > 0:
             if self._noise_left_ns == 0:
@@ -137,7 +162,22 @@ class SimulatedRobot:
         self.odometry = self.odometry.moved(forward_m, left_m, turn_rad + drift_rad)
 
     def _clearance_at(self, pose: Pose) -> float:
-        return float(self._obstacles.clearance_m(pose[:2]))
+        gaps_m = [math.dist(pose[:2], shape.centre[:2]) - shape.size[0] / 2 for shape in self._visitors()]
+        return min([float(self._obstacles.clearance_m(pose[:2])), *gaps_m])
+
+    def _visitors(self) -> list[Shape]:
+        """The moving things, all of them round."""
+        return [*(walker.shape for walker in self._walkers), *(other._shape() for other in self.others)]
+
+    def _shape(self) -> Shape:
+        size = (2 * self._radius_m, 2 * self._radius_m, self.body.height_m)
+        return Shape(kind="cylinder", centre=(*self.pose[:2], size[2] / 2), size=size, yaw=self.pose.yaw)
+
+
+def _fence(drop: Zone) -> Shape:
+    """Reaching over the edge of a drop counts as contact."""
+    x_min, y_min, x_max, y_max = drop.bounds
+    return Shape(centre=((x_min + x_max) / 2, (y_min + y_max) / 2, 0), size=(x_max - x_min, y_max - y_min, 1))
 
 
 def _disturbed(rate: float, limit: float, slip: float) -> float:

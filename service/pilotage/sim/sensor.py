@@ -1,17 +1,18 @@
 """A depth camera in a scene: an ideal picture, then the faults of a real one."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from pilotage.formats.scene import Scene
+from pilotage.formats.scene import Scene, Shape
 from pilotage.jit import element, f32, kernel
 from pilotage.sim.mirrors import behind_mirror
 from pilotage.sim.raycast import SKY, SKY_DEPTH_M, cast_rays
 from pilotage.sim.shading import shade
-from pilotage.sim.solids import Floats, Solids, View, solids_of, view_of
+from pilotage.sim.solids import Floats, Solids, View, solids_from, solids_of, view_of
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.hardware import Camera
 
@@ -41,20 +42,23 @@ class Sensor:
         self._depth, self._facing, self._brightness = np.empty((3, *shape), np.float32)
         self._seen = np.empty(shape, np.int32)
 
-    def capture(self, x: float, y: float, yaw: float, pan_rad: float) -> Images:
+    def capture(
+        self, x: float, y: float, yaw: float, pan_rad: float, nod_rad: float, visitors: Sequence[Shape]
+    ) -> Images:
         """Depth in the camera's units and RGB colour, from a robot at that pose."""
-        view = view_of(self._camera, x, y, yaw, pan_rad)
+        view = view_of(self._camera, x, y, yaw, pan_rad, nod_rad)
         shape = self._depth.shape
         depth, colour = np.zeros(shape, np.uint16), np.empty((*shape, 3), np.uint8)
         if any(zone.contains(view.origin.x, view.origin.y) for zone in self._dark_zones):
             colour[:] = np.clip(_DARK_LEVEL + _DARK_NOISE * self._noise(3), 0, 255).reshape(colour.shape)
             return depth, colour
-        self._draw(self._solids, view)
+        present = np.concatenate([self._solids, solids_from(visitors)], dtype=self._solids.dtype)
+        self._draw(present, view)
         _measure_depth(self._depth, self._facing, self._noise(2), f32(self._camera.depth_scale_m), depth)
-        self._photograph(self._palette, colour)
+        self._photograph(_palette_of(present) if visitors else self._palette, colour)
         for mirror, pixels in [(self._solids[index], self._seen == index) for index in self._mirrors]:
             if pixels.any():
-                solids, mirrored_view = behind_mirror(mirror, self._solids, view)
+                solids, mirrored_view = behind_mirror(mirror, present, view)
                 self._draw(solids, mirrored_view)
                 reflection = np.empty_like(colour)
                 self._photograph(_palette_of(solids), reflection)

@@ -1,6 +1,8 @@
 """A scene's shapes and a camera's view, in the form that the rendering kernels read."""
 
+import itertools
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +48,11 @@ def solids_of(scene: Scene) -> Solids:
         return Shape(centre=centre, size=size, colour=scene.floor.colour, texture=texture)
 
     patches = [slab(zone.bounds, 1e-4, "plain") for zone in scene.zones if zone.kind == "plain_floor"]
+    tiles = [slab(bounds, top_m, scene.floor.texture) for bounds, top_m in _floor_tiles(scene)]
+    return solids_from([*tiles, *patches, *scene.shapes])
+
+
+def solids_from(shapes: Iterable[Shape]) -> Solids:
     rows = [
         (
             *shape.centre,
@@ -57,12 +64,22 @@ def solids_of(scene: Scene) -> Solids:
             shape.texture == "reflective",
             shape.kind == "cylinder",
         )
-        for shape in (slab(scene.floor.bounds, 0.0, scene.floor.texture), *patches, *scene.shapes)
+        for shape in shapes
     ]
     return np.array(rows, _SOLID)
 
 
-def view_of(camera: Camera, x: float, y: float, yaw: float, pan_rad: float) -> View:
+def _floor_tiles(scene: Scene) -> Iterator[tuple[Bounds, float]]:
+    """The floor cut along the edges of its drops, with each piece's height."""
+    drops = [zone for zone in scene.zones if zone.kind == "drop"]
+    all_bounds = np.array([scene.floor.bounds, *(zone.bounds for zone in drops)])
+    xs, ys = (np.unique(all_bounds[:, axis::2]).tolist() for axis in (0, 1))
+    for (x_min, x_max), (y_min, y_max) in itertools.product(itertools.pairwise(xs), itertools.pairwise(ys)):
+        depths_m = [zone.depth_m for zone in drops if zone.contains((x_min + x_max) / 2, (y_min + y_max) / 2)]
+        yield (x_min, y_min, x_max, y_max), -max(depths_m, default=0.0)
+
+
+def view_of(camera: Camera, x: float, y: float, yaw: float, pan_rad: float, nod_rad: float = 0.0) -> View:
     """The view, in the scene's frame, of a camera on a robot at that pose."""
     origin = (
         x + camera.forward_m * math.cos(yaw) - camera.left_m * math.sin(yaw),
@@ -70,7 +87,7 @@ def view_of(camera: Camera, x: float, y: float, yaw: float, pan_rad: float) -> V
         camera.height_m,
     )
     cos, sin = math.cos(yaw + camera.yaw_rad + pan_rad), math.sin(yaw + camera.yaw_rad + pan_rad)
-    level, dip = math.cos(camera.pitch_rad), math.sin(camera.pitch_rad)
+    level, dip = math.cos(camera.pitch_rad + nod_rad), math.sin(camera.pitch_rad + nod_rad)
     ahead = np.array([cos * level, sin * level, -dip])
     right = np.array([sin, -cos, 0.0])
     down = np.array([-cos * dip, -sin * dip, -level])
