@@ -1,7 +1,7 @@
 """The HTTP API, for asyncio programs. Each method does what its namesake in `client` does."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Self, Unpack
 
@@ -10,8 +10,10 @@ import httpx
 from pilotage_client import calls
 from pilotage_client.calls import Answer, Call, GoalOptions
 from pilotage_client.errors import ServiceError
+from pilotage_client.streams import Telemetry
 from pilotage_protocol.addresses import DEFAULT_URL
-from pilotage_protocol.schemas import Goal, RobotStatus
+from pilotage_protocol.schemas import Goal, PairingAnswer, PairingRequest, RobotStatus
+from pilotage_protocol.telemetry import DEFAULT_RATE_HZ, DEFAULT_TOPICS, Message, Topic
 
 
 class AsyncClient:
@@ -35,6 +37,17 @@ class AsyncClient:
 
     async def stop_all(self) -> list[RobotStatus]:
         return await self._ask(calls.STOP_ALL)
+
+    async def pair(self, request: PairingRequest) -> PairingAnswer:
+        return await self._ask(calls.pair(request))
+
+    async def revoke(self, name: str) -> None:
+        await self._ask(calls.revoke(name))
+
+    def telemetry(
+        self, name: str, rate_hz: float = DEFAULT_RATE_HZ, topics: Sequence[Topic] = DEFAULT_TOPICS
+    ) -> AsyncGenerator[Message, None]:
+        return Telemetry(self._http, calls.RobotCalls(name).telemetry_path, rate_hz, topics).messages_async()
 
     async def _ask(self, call: Call[Answer]) -> Answer:
         with calls.reaching(self._http.base_url):
@@ -78,6 +91,12 @@ class AsyncRemoteRobot:
 
     async def resume(self) -> RobotStatus:
         return await self._ask(self._calls.resume)
+
+    async def set_controller(self, name: str) -> RobotStatus:
+        return await self._ask(self._calls.set_controller(name))
+
+    async def cap_speed(self, max_mps: float | None) -> RobotStatus:
+        return await self._ask(self._calls.cap_speed(max_mps))
 
 
 class AsyncRemoteGoal:

@@ -2,8 +2,9 @@
 
 import ipaddress
 import secrets
+import ssl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 from urllib.parse import quote
@@ -15,7 +16,7 @@ from pilotage_client.errors import GoalError, ServiceError
 from pilotage_protocol.addresses import DEFAULT_URL
 from pilotage_protocol.errors import PilotageError, describe_invalid
 from pilotage_protocol.messages import Name
-from pilotage_protocol.schemas import Goal, GoalRequest, Problem, RobotStatus
+from pilotage_protocol.schemas import Goal, GoalRequest, PairingAnswer, PairingRequest, Problem, RobotStatus
 
 POLL_S = 0.1
 TIMEOUT_S = 10.0
@@ -44,16 +45,19 @@ class Call(Generic[Answer]):
     body: dict[str, Any] | None = None
 
     def read(self, response: httpx.Response) -> Answer:
-        try:
-            if response.is_success:
+        if response.is_success:
+            with suppress(ValidationError):
                 return self.parse(response.content)
-            problem = _PROBLEM(response.content)
-        except ValidationError:
-            status = f"{response.status_code} {response.reason_phrase}"
-            raise ServiceError(
-                f"unexpected answer ({status}) from {response.url}", response.status_code
-            ) from None
-        raise ServiceError(f"{problem.detail} ({problem.reason})", response.status_code, problem.reason)
+        raise refusal(response)
+
+
+def refusal(response: httpx.Response) -> ServiceError:
+    code = response.status_code
+    try:
+        problem = _PROBLEM(response.content)
+    except ValidationError:
+        return ServiceError(f"unexpected answer ({code} {response.reason_phrase}) from {response.url}", code)
+    return ServiceError(f"{problem.detail} ({problem.reason})", code, problem.reason)
 
 
 def _parser(kind: type[Answer]) -> Callable[[bytes], Answer]:
@@ -68,6 +72,14 @@ LIST_ROBOTS = Call("GET", "/v1/robots", _STATUSES)
 STOP_ALL = Call("POST", "/v1/stop", _STATUSES)
 
 
+def pair(request: PairingRequest) -> Call[PairingAnswer]:
+    return Call("POST", "/v1/pairings", _parser(PairingAnswer), request.model_dump())
+
+
+def revoke(name: str) -> Call[None]:
+    return Call("DELETE", f"/v1/pairings/{_segment(name)}", lambda answer: None)
+
+
 class RobotCalls:
     def __init__(self, name: str) -> None:
         self._path = f"/v1/robots/{_segment(name)}"
@@ -78,6 +90,13 @@ class RobotCalls:
         self.continue_ = Call("POST", f"{self._path}/continue", _STATUS)
         self.stop = Call("POST", f"{self._path}/stop", _STATUS)
         self.resume = Call("POST", f"{self._path}/resume", _STATUS)
+        self.telemetry_path = f"{self._path}/telemetry"
+
+    def set_controller(self, name: str) -> Call[RobotStatus]:
+        return Call("PUT", f"{self._path}/controller", _STATUS, {"name": name})
+
+    def cap_speed(self, max_mps: float | None) -> Call[RobotStatus]:
+        return Call("PUT", f"{self._path}/speed-cap", _STATUS, {"max_mps": max_mps})
 
     def go_to(self, x: float, y: float, yaw: float | None, options: GoalOptions) -> tuple[str, Call[Goal]]:
         """The id is chosen here, so that the goal can be cancelled even if the answer never comes."""
@@ -121,8 +140,14 @@ def connection_settings(url: str, token: str | None) -> dict[str, Any]:
         "headers": {"Authorization": f"Bearer {token}"} if token else {},
         "timeout": TIMEOUT_S,
         "trust_env": not _is_this_machine(base.host),
+        "verify": tls_context(base) or True,
         "limits": httpx.Limits(keepalive_expiry=2),  # well before the service closes an idle connection
     }
+
+
+def tls_context(url: httpx.URL) -> ssl.SSLContext | None:
+    """Trusts the authority in SSL_CERT_FILE, also on this machine, where proxy settings are ignored."""
+    return httpx.create_ssl_context() if url.scheme == "https" else None
 
 
 @contextmanager

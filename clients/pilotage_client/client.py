@@ -1,7 +1,7 @@
 """The HTTP API, for programs that block."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self, Unpack
 
@@ -11,7 +11,8 @@ from pilotage_client import calls
 from pilotage_client.calls import Answer, Call, GoalOptions
 from pilotage_client.errors import ServiceError
 from pilotage_protocol.addresses import DEFAULT_URL
-from pilotage_protocol.schemas import Goal, RobotStatus
+from pilotage_protocol.schemas import Goal, PairingAnswer, PairingRequest, RobotStatus
+from pilotage_protocol.telemetry import DEFAULT_RATE_HZ, DEFAULT_TOPICS, Message, Topic
 
 
 class Client:
@@ -35,6 +36,20 @@ class Client:
 
     def stop_all(self) -> list[RobotStatus]:
         return self._ask(calls.STOP_ALL)
+
+    def pair(self, request: PairingRequest) -> PairingAnswer:
+        return self._ask(calls.pair(request))
+
+    def revoke(self, name: str) -> None:
+        self._ask(calls.revoke(name))
+
+    def telemetry(
+        self, name: str, rate_hz: float = DEFAULT_RATE_HZ, topics: Sequence[Topic] = DEFAULT_TOPICS
+    ) -> Generator[Message, None, None]:
+        """A robot's messages, until the link ends with a `ServiceError`. A slow reader skips all but events."""
+        from pilotage_client.streams import Telemetry  # A shell's stop should not wait for its imports.
+
+        return Telemetry(self._http, calls.RobotCalls(name).telemetry_path, rate_hz, topics).messages()
 
     def _ask(self, call: Call[Answer]) -> Answer:
         with calls.reaching(self._http.base_url):
@@ -83,6 +98,13 @@ class RemoteRobot:
     def resume(self) -> RobotStatus:
         """Releases a stop. Nothing moves until a new goal."""
         return self._ask(self._calls.resume)
+
+    def set_controller(self, name: str) -> RobotStatus:
+        return self._ask(self._calls.set_controller(name))
+
+    def cap_speed(self, max_mps: float | None) -> RobotStatus:
+        """None lifts the cap."""
+        return self._ask(self._calls.cap_speed(max_mps))
 
 
 class RemoteGoal:

@@ -44,7 +44,9 @@ async def describe_service(fleet: TheFleet, request: Request) -> ServiceInfo:
 
 
 async def _answer_bad_query(request: Request, error: RequestValidationError) -> Response:
-    return await answer_refusal(request, RefusedError(Reason.INVALID_REQUEST, describe_invalid(error.errors())))
+    return await answer_refusal(
+        request, RefusedError(Reason.INVALID_REQUEST, describe_invalid(error.errors()))
+    )
 
 
 def make_app(fleet: Fleet) -> FastAPI:
@@ -53,7 +55,12 @@ def make_app(fleet: Fleet) -> FastAPI:
         summary="Goals and status for wheeled robots. Metres, radians and seconds; x forward, y left.",
         version=version("pilotage"),
         redoc_url=None,
-        exception_handlers={RefusedError: answer_refusal, HTTPException: answer_http_error, RequestValidationError: _answer_bad_query, WebSocketRequestValidationError: _answer_bad_query},
+        exception_handlers={
+            RefusedError: answer_refusal,
+            HTTPException: answer_http_error,
+            RequestValidationError: _answer_bad_query,
+            WebSocketRequestValidationError: _answer_bad_query,
+        },
     )
     app.state.fleet = fleet
     app.state.audience = viewers.Audience(fleet)

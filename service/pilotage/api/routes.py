@@ -4,6 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Response
 
+from pilotage.api import controls
 from pilotage.api.camera_picture import camera_jpeg
 from pilotage.api.inputs import GOAL_BODY_SCHEMA, GoalBody, NamedRobot, TheFleet
 from pilotage.api.map_picture import map_png
@@ -12,6 +13,7 @@ from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Goal, Problem, RobotStatus
 
 router = APIRouter(prefix="/v1", responses={"4XX": {"model": Problem, "description": "Refused"}})
+router.include_router(controls.router)
 
 _NEVER_CACHED = {"Cache-Control": "no-store"}
 

@@ -13,7 +13,6 @@ from contextlib import suppress
 from pilotage_protocol.errors import PilotageError
 
 NAME = "sim"
-HOUSE_SEED = 1
 _EXIT_S = 5.0
 
 
@@ -48,12 +47,11 @@ class DemoRobot:
 
 def _main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from pilotage.sim.houses import generate_house
+    from pilotage.cli.demo_house import START, demo_house
     from pilotage.sim.live import LiveRobot
     from pilotage.sim.robot import SimulatedRobot
 
-    house = generate_house(HOUSE_SEED)
-    robot = SimulatedRobot(house, house.tasks[0].start)
+    robot = SimulatedRobot(demo_house(), START)
     robot.observe()  # Compiles the renderer while the service compiles its own kernels.
     if address := sys.stdin.readline().strip():
         live = LiveRobot(robot, address, NAME)

@@ -7,20 +7,18 @@ import sys
 from dataclasses import dataclass
 
 from pilotage.api.server import Service, serving
-from pilotage.cli.demo_robot import HOUSE_SEED, NAME, DemoRobot
+from pilotage.cli.demo_house import SUGGESTED, TOUR, Place
+from pilotage.cli.demo_robot import NAME, DemoRobot
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.logs import logger
 from pilotage.runtime.robot import Robot
 from pilotage.runtime.settings import Settings
-from pilotage.sim.houses import generate_house
 from pilotage_protocol.schemas import GoalRequest
 
 COURTESY_S = 30.0
 """The tour goes on only once the user has left the robot alone for this long."""
 _POLL_S = 0.1
-
-Place = tuple[float, float]
 
 
 @dataclass
@@ -36,12 +34,11 @@ async def demonstrate(settings: Settings, goals: int | None, tally: Tally) -> No
     try:
         async with serving(settings) as service:
             simulator.connect(service.stream_address)
-            places = [task.goal for task in generate_house(HOUSE_SEED).tasks]
             while NAME not in service.fleet.robots:
                 await _wait(simulator)
-            _introduce(service, places[1])
+            _introduce(service)
             tour = _Tour(service.fleet.robot(NAME), simulator)
-            for place in itertools.islice(itertools.cycle(places), goals):
+            for place in itertools.islice(itertools.cycle(TOUR), goals):
                 tally.reached += await tour.visit(place)
                 tally.goals += 1
     finally:
@@ -72,7 +69,8 @@ class _Tour:
 
     def _is_taken(self) -> bool:
         mission = self._robot.mission
-        return bool(mission.current or mission.stop or mission.paused or not mission.connected)
+        steered = self._robot.driver.navigator.board.steering
+        return bool(steered or mission.current or mission.stop or mission.paused or not mission.connected)
 
     async def _give_way(self) -> None:
         logger.info("the robot is yours; the tour goes on once it has been idle for %g s", COURTESY_S)
@@ -88,16 +86,15 @@ async def _wait(simulator: DemoRobot) -> None:
     simulator.check()
 
 
-def _introduce(service: Service, place: Place) -> None:
-    robot_url = f"{service.url}/v1/robots/{NAME}"
-    body = json.dumps({"x": round(place[0], 2), "y": round(place[1], 2)})
+def _introduce(service: Service) -> None:
+    body = json.dumps(dict(zip("xy", SUGGESTED, strict=True)))
     lines = (
         "",
         "A simulated robot is touring a house that it has never seen. Ctrl-C ends the demo.",
-        f"  Its map:      {robot_url}/map.png",
-        f"  Its camera:   {robot_url}/camera.jpg",
+        "One doorway is dark: on its second leg the robot goes blind, backs out and finds another way.",
+        f"  Dashboard:    {service.url}/",
         f"  The API:      {service.url}/docs",
-        f"  Send it off:  curl {robot_url}/goals -d '{body}'",
+        f"  Send it off:  curl {service.url}/v1/robots/{NAME}/goals -d '{body}'",
         "",
     )
     print("\n".join(lines), file=sys.stderr)

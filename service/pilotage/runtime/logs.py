@@ -1,18 +1,23 @@
 """The service's log: written off the event loop, and proof against floods."""
 
+import json
 import logging
 import math
 import queue
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
+from typing import Literal
 
 from pilotage.runtime.clock import now_s
 from pilotage_protocol.errors import PilotageError
 
 LOG_FILE = "service.log"
 REPEAT_S = 5.0
+_FIELDS = ("robot", "goal", "state", "reason")
+"""What a JSON line takes from a call's `extra`."""
 
 logger = logging.getLogger("pilotage")
 
@@ -39,8 +44,21 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "message": record.getMessage(),
+        }
+        line |= {name: value for name in _FIELDS if (value := getattr(record, name, None))}
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
 @contextmanager
-def logging_to(data_dir: Path | None) -> Iterator[None]:
+def logging_to(data_dir: Path | None, log_format: Literal["text", "json"] = "text") -> Iterator[None]:
     """Standard error, and a file in `data_dir`. A slow terminal or disk never holds up a command."""
     handlers: list[logging.Handler] = [logging.StreamHandler()]
     if data_dir:
@@ -49,10 +67,10 @@ def logging_to(data_dir: Path | None) -> Iterator[None]:
             handlers.append(RotatingFileHandler(data_dir / LOG_FILE, "a", 10**7, 3, encoding="utf-8"))
         except OSError as error:
             raise PilotageError(f"cannot use {data_dir} as the data folder: {error.strerror}") from None
-    for handler in handlers:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
     inlet, listener = QueueHandler(records), QueueListener(records, *handlers)
+    text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
+    inlet.setFormatter(_JsonLines() if log_format == "json" else text)
     logging.root.addHandler(inlet)
     logger.setLevel(logging.INFO)
     listener.start()

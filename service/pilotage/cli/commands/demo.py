@@ -10,7 +10,7 @@ from pilotage_protocol.errors import PilotageError
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("demo", help="run the service with a simulated robot that tours a house")
     parser.add_argument("--goals", metavar="N", type=int, help="exit after this many goals")
-    parser.add_argument("--http", metavar="HOST:PORT", help="for goals and status (127.0.0.1:8000)")
+    parser.add_argument("--http", metavar="HOST:PORT", help="for the dashboard and the API (127.0.0.1:8000)")
     add_json_option(parser)
     parser.set_defaults(run=run)
 
@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> None:
 
     settings = load_settings(http=options.http, stream="tcp://127.0.0.1:0")
     tally = Tally()
-    with logging_to(settings.data_dir):
+    with logging_to(settings.data_dir, settings.log_format):
         run_until_terminated(demonstrate(settings, options.goals, tally))
     show(vars(tally), options.json)
     if options.goals and (tally.reached < options.goals or tally.collisions):

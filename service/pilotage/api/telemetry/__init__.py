@@ -1,0 +1,1 @@
+"""Live views of a robot, for dashboards and programs."""
