@@ -81,8 +81,8 @@ def test_jacobians_match_finite_differences(axis):
         pose = perturbed(np.eye(4), size * np.eye(6)[axis]).astype(np.float32)
         rows = Rows(*(np.empty((height, 2 * len(samples.texture)), np.float32) for height in (7, 6)))
         count, _ = linearise(samples, level, pose[:3], pose[:3, :3].T.copy(), np.float32(0), rows)
-        assert count == 2 * len(samples.texture)
-        return rows.mean
+        assert count == len(samples.texture) + np.count_nonzero(samples.texture) > 1000
+        return rows.mean[:, :count]
 
     slope = (rows_at(2e-4)[6] - rows_at(-2e-4)[6]) / 4e-4
     assert slope == pytest.approx(rows_at(0)[axis], abs=0.2, rel=0.01)

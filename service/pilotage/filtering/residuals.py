@@ -17,6 +17,8 @@ _FLAT = 0.004
 """Texture that changes by less than this a pixel says nothing about the pose."""
 _FAINT_CONTRAST = 0.005
 """Contrast this weak may be noise, and cannot contradict a pose."""
+_BORDER_SHARE = 0.07
+"""Near the image's edge, contrast is against one-sided surroundings, which would make travel seem shorter."""
 _INLIER_SIGMAS = 3.0
 
 _index = cast(Callable[[float], int], np.uint32)
@@ -82,6 +84,7 @@ def sample(level: Level, pixels: int) -> Samples:
     pinhole, depth_m, normal, texture = level
     height, width = depth_m.shape
     stride = max(1, round(height * width / pixels))
+    border = int(_BORDER_SHARE * min(height, width))
     count = 0
     for row in range(1, height - 1):
         for column in range(1 + 2 * row % stride, width - 1, stride):
@@ -98,7 +101,8 @@ def sample(level: Level, pixels: int) -> Samples:
                 _put(points, 0, index, point)
                 _put(normals, 0, index, normal_at(normal, row, column))
                 _put(gradients, 0, index, _gradient(pinhole, point, per_column, per_row))
-                textures[index] = texture[row, column]
+                inner = border < row < height - 1 - border and border < column < width - 1 - border
+                textures[index] = texture[row, column] if inner else f32(0)
                 index += 1
     return Samples(points, normals, textures, gradients, f32(stride / (height * width)))
 
