@@ -68,9 +68,9 @@ class Rig:
         self._thread.join()
         self.firmware.close()
 
-    def configure(self, address):
+    def configure(self, address, key="address"):
         (self.folder / "robot.toml").write_text(
-            f'address = "{address}"\n'
+            f'{key} = "{address}"\n'
             f"[body]\n{_toml(BODY.model_dump(exclude_unset=True))}"
             f"[camera]\n{_toml(MOUNTING)}"
             f"[base]\n{_toml({'adapter': 'serial_base:SerialBase', 'port': self.firmware.port})}"

@@ -16,10 +16,11 @@ from pilotage_client.checks.floor import fit_floor, nearest_floor_m
 from pilotage_client.checks.link import measure_link
 from pilotage_client.checks.move import Mover
 from pilotage_client.onboard.base import open_base
-from pilotage_client.onboard.config import DEFAULT_ADDRESS, BaseConfig, parse_config, read_text
+from pilotage_client.onboard.config import BaseConfig, parse_config, read_text
 from pilotage_client.onboard.editing import STARTER, update
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.hardware import Body, Camera
+from pilotage_protocol.pairing import Pairing
 
 _WARM_UP_SHOTS = 10
 _FLOOR_SHOTS = 5
@@ -103,7 +104,8 @@ class Checkup:
             )
 
     def _check_link(self, body: Body, camera: Camera, shot: Shot) -> None:
-        with closing(Channel(self._config.address or DEFAULT_ADDRESS)) as channel:
+        pairing = Pairing.parse(self._config.pairing) if self._config.pairing else None
+        with closing(Channel(self._config.address, pairing)) as channel:
             link = measure_link(channel, self._config.name, body, camera, shot)
         self.figures |= link._asdict()
         self._say(

@@ -97,6 +97,6 @@ class _Probe:
         raise self._silence()
 
     def _silence(self) -> PilotageError:
-        return PilotageError(
-            f"no answer from {self._channel.address}; is `pilotage serve` running, and ready?"
-        )
+        cause = self._channel.explain_silence()
+        hint = "; is `pilotage serve` running, and ready?" if cause == "no answer" else ""
+        return PilotageError(f"{self._channel.address}: {cause}{hint}")

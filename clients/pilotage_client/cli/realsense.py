@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pilotage_client.cameras.process import shots_despite_faults
 from pilotage_client.onboard.base import open_base
-from pilotage_client.onboard.config import DEFAULT_ADDRESS, parse_config, read_text
+from pilotage_client.onboard.config import parse_config, read_text
 from pilotage_client.robot import Robot
 from pilotage_protocol.errors import PilotageError
 
@@ -44,8 +44,9 @@ def _drive(path: Path) -> None:
             if run_number:
                 logger.warning("the camera is back in another mode, so a new map begins here")
             with Robot(
-                config.address or DEFAULT_ADDRESS,
+                config.address,
                 name=config.name,
+                pairing=config.pairing,
                 body=config.body,
                 camera=calibration.mounted(**config.camera.mounting),
                 drive=base.drive,

@@ -11,8 +11,7 @@ from pilotage_protocol.errors import PilotageError, describe_invalid
 from pilotage_protocol.hardware import Angle, Body, Offset
 from pilotage_protocol.messages import Name
 from pilotage_protocol.model import Model
-
-DEFAULT_ADDRESS = "tcp://127.0.0.1:5555"
+from pilotage_protocol.pairing import Pairing
 
 
 class CameraConfig(Model):
@@ -54,12 +53,22 @@ class Config(Model):
     """`check` works with whatever is there. Driving needs the body, the base and the camera's mounting."""
 
     name: Name = "rover"
-    address: str | None = None
+    address: str = "tcp://127.0.0.1:5555"
     pairing: str | None = Field(default=None, repr=False)
     body: Body | None = None
     camera: CameraConfig = CameraConfig()
     base: BaseConfig | None = None
     check: CheckRecord = CheckRecord()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_pairing(cls, given: dict[str, object]) -> dict[str, object]:
+        if not isinstance(text := given.get("pairing"), str):
+            return given
+        pairing = Pairing.parse(text)
+        if given.get("name", pairing.name) != pairing.name:
+            raise ValueError(f"the pairing is for a robot named {pairing.name}, not {given['name']}")
+        return {"name": pairing.name, "address": pairing.address} | given
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
