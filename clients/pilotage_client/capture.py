@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 
 from pilotage_client.errors import FrameError
+from pilotage_client.shrinking import shrunk_colour, shrunk_depth
 from pilotage_protocol.errors import describe_invalid
 from pilotage_protocol.hardware import Camera, Lens
-from pilotage_protocol.images import encode_colour, encode_depth
-from pilotage_protocol.messages import MAX_LATENCY_S, FrameHeader
+from pilotage_protocol.images import encode_colour, encode_depth, shrinks_for
+from pilotage_protocol.messages import MAX_LATENCY_S, NO_EXTERNAL_POSE, FrameHeader
 
 MAX_STAMP_LEAD_S = 0.05
 """Mapping a camera's clock to the host's may overshoot by this much. Such a stamp is taken as now."""
@@ -25,21 +26,22 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class Capture:
     header: FrameHeader
-    depth: NDArray[Any] | None
+    depth: NDArray[Any]
     colour: NDArray[np.uint8] | None
     given_ns: int
 
-    def encode_images(self, camera: Camera | None) -> tuple[bytes, bytes]:
-        if camera is None or self.depth is None:
-            return b"", b""
-        depth = encode_depth(_in_depth_units(self.depth, camera.depth_scale_m))
-        return depth, b"" if self.colour is None else encode_colour(self.colour)
+    def encode_images(self, camera: Camera, shrink: int) -> tuple[bytes, bytes]:
+        depth = encode_depth(shrunk_depth(_in_depth_units(self.depth, camera.depth_scale_m), shrink))
+        if self.colour is None:
+            return depth, b""
+        colour_shrink = max(factor for factor in shrinks_for(camera.colour_lens) if factor <= shrink)
+        return depth, encode_colour(shrunk_colour(self.colour, colour_shrink))
 
 
 class Intake:
     """Numbers the frames, and lets through only those that show something new."""
 
-    def __init__(self, camera: Camera | None) -> None:
+    def __init__(self, camera: Camera) -> None:
         self._camera = camera
         self._sequence = 0
         self._newest_ns = -1
@@ -54,13 +56,10 @@ class Intake:
             header = FrameHeader(sequence=self._sequence, stamp_ns=_checked(stamp_ns, now_ns), **fields)
         except ValidationError as error:
             raise FrameError(describe_invalid(error.errors())) from None
-        if self._camera is not None:
-            images = _copy_depth(depth, self._camera), _copy_colour(colour, self._camera.colour_lens)
-            capture = Capture(header, *images, now_ns)
-        elif depth is None and colour is None and header.pose is not None:
-            capture = Capture(header, None, None, now_ns)
-        else:
-            raise FrameError("a robot with camera=None sends pose=(x, y, yaw) and no images")
+        if header.pose is not None:
+            raise FrameError(NO_EXTERNAL_POSE)
+        images = _copy_depth(depth, self._camera), _copy_colour(colour, self._camera.colour_lens)
+        capture = Capture(header, *images, now_ns)
         self._sequence += 1
         return capture if self._admit(header) else None
 
@@ -91,7 +90,7 @@ def _checked(stamp_ns: int | None, now_ns: int) -> int:
 
 def _copy_depth(depth: ArrayLike | None, lens: Lens) -> NDArray[Any]:
     if depth is None:
-        raise FrameError("depth is missing; a robot with a camera sends it in every frame")
+        raise FrameError("depth is missing; every frame needs it")
     image = _copy_image("depth", depth, (lens.height, lens.width))
     if image.dtype.type is not np.uint16 and image.dtype.kind != "f":
         raise FrameError(f"depth is {image.dtype}; it must be uint16 in depth_scale_m, or float metres")

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from pilotage_protocol.messages import FRAMES_IN_FLIGHT, MAX_LATENCY_S, SILENCE_S, FrameHeader
+from pilotage_protocol.messages import MAX_LATENCY_S, SILENCE_S, FrameHeader
 from pilotage_protocol.plan import Plan
 
 
@@ -16,8 +16,9 @@ class Flow:
         self._answered_ns = -1
 
     @property
-    def has_room(self) -> bool:
-        return len(self._unacknowledged) < FRAMES_IN_FLIGHT
+    def in_flight_ns(self) -> list[int]:
+        """When each unacknowledged frame was sent, oldest first."""
+        return list(self._unacknowledged.values())
 
     def is_stalled(self, now_ns: int) -> bool:
         return (now_ns - min(self._unacknowledged.values(), default=now_ns)) * 1e-9 > SILENCE_S
@@ -26,8 +27,11 @@ class Flow:
         self._unacknowledged[header.sequence] = now_ns
         self._stamps_ns.append(header.stamp_ns)
 
-    def acknowledge(self, sequence: int) -> None:
+    def acknowledge(self, sequence: int) -> int | None:
+        """Returns when that frame was sent."""
+        sent_ns = self._unacknowledged.get(sequence)
         self._unacknowledged = {later: ns for later, ns in self._unacknowledged.items() if later > sequence}
+        return sent_ns
 
     def admit(self, plan: Plan, now_ns: int) -> bool:
         """Motion must answer a frame sent from here, no older than the last answered. A stop need not."""

@@ -9,7 +9,9 @@ from pilotage_client.capture import Capture
 from pilotage_client.channel import Channel
 from pilotage_client.flow import Flow
 from pilotage_client.latch import Latch
+from pilotage_client.pace import Pace
 from pilotage_client.watchdog import Watchdog
+from pilotage_protocol.hardware import Camera
 from pilotage_protocol.messages import (
     HEARTBEAT_S,
     SILENCE_S,
@@ -33,10 +35,13 @@ logger = logging.getLogger(__name__)
 
 
 class Link:
-    def __init__(self, channel: Channel, hello: Hello, watchdog: Watchdog, latch: Latch) -> None:
+    def __init__(
+        self, channel: Channel, hello: Hello, camera: Camera, watchdog: Watchdog, latch: Latch
+    ) -> None:
         self.connected = False
         self._channel = channel
-        self._hello = hello
+        self._hello, self._camera = hello, camera
+        self._pace = Pace(camera)
         self._watchdog = watchdog
         self._latch = latch
         self._flow = Flow()
@@ -82,6 +87,8 @@ class Link:
     def _check_liveness(self) -> None:
         silent = time.monotonic() - self._heard_s > SILENCE_S
         if silent or self._flow.is_stalled(time.monotonic_ns()):
+            if self._flow.in_flight_ns:
+                self._pace.note_frame(self._flow.in_flight_ns[0], time.monotonic_ns())  # at least so long
             cause = self._channel.explain_silence() if silent else "frames unacknowledged"
             self._part()
             self._channel.reconnect()
@@ -92,17 +99,21 @@ class Link:
         stop, now_s = self._latch.stop, time.monotonic()
         if now_s < self._beat_due_s and stop == self._reported_stop:
             return
-        beat = Heartbeat(stop=stop) if self.connected else self._hello.model_copy(update={"stop": stop})
-        if self._channel.send([encode(beat)]):
+        beat = Heartbeat(sent_ns=time.monotonic_ns()) if self.connected else self._hello
+        if self._channel.send([encode(beat.model_copy(update={"stop": stop}))]):
             self._beat_due_s, self._reported_stop = now_s + HEARTBEAT_S, stop
 
     def _send_frame(self) -> None:
-        if not (self.connected and self._waiting and self._flow.has_room):
+        if not (
+            self.connected
+            and self._waiting
+            and self._pace.has_room(self._flow.in_flight_ns, time.monotonic_ns())
+        ):
             return
         capture = self._waiting.pop()
         if (time.monotonic_ns() - capture.given_ns) * 1e-9 > PLAN_LIFETIME_S:
             return
-        images = capture.encode_images(self._hello.camera)
+        images = capture.encode_images(self._camera, self._pace.shrink)
         report = {"applied": tuple(self._watchdog.applied), "latency_s": self._flow.latency_s}
         if self._channel.send([encode(capture.header.model_copy(update=report)), *images]):
             self._flow.sent(capture.header, time.monotonic_ns())
@@ -119,10 +130,13 @@ class Link:
             case Plan() if self._flow.admit(message, time.monotonic_ns()):
                 self._watchdog.play(message)
             case Ack():
-                self._flow.acknowledge(message.sequence)
+                if (sent_ns := self._flow.acknowledge(message.sequence)) is not None:
+                    self._pace.note_frame(sent_ns, time.monotonic_ns())
+            case Welcome(sent_ns=int(sent_ns)):
+                self._pace.note_heartbeat(sent_ns, time.monotonic_ns())
             case Welcome() if not self.connected:
                 self._hello = self._hello.model_copy(update={"start": None})
-                self._last_warning = ""
+                self._last_warning, self._beat_due_s = "", 0.0  # the first beat times the empty link
                 self.connected = True
                 logger.info("%s: connected", self._channel.address)
             case Release() if self._latch.stop is not None:

@@ -41,7 +41,7 @@ class Robot:
         name: str | None = None,
         pairing: str | None = None,
         body: Body,
-        camera: Camera | None,
+        camera: Camera,
         drive: Callable[[Command], object],
         start: ArrayLike | None = None,
     ) -> None:
@@ -59,9 +59,11 @@ class Robot:
             self._hello = Hello(run_id=secrets.token_hex(8), **fields)
         except ValidationError as error:
             raise RobotError(describe_invalid(error.errors())) from None
-        self._address = address
+        if self._hello.camera is None:
+            raise RobotError("camera=None is not supported: the service tracks and maps from depth images")
+        self._address, self._camera = address, self._hello.camera
         self._latch = Latch()
-        self._intake = Intake(self._hello.camera)
+        self._intake = Intake(self._camera)
         self._watchdog = Watchdog(drive, self._hello.body, self._latch)
         self._link: Link | None = None
         self._exit: ExitStack | None = None
@@ -73,7 +75,9 @@ class Robot:
         try:
             self._exit.enter_context(halting_on_exit(self._halt))
             self._watchdog.start()
-            self._link = Link(Channel(self._address, self._pairing), self._hello, self._watchdog, self._latch)
+            self._link = Link(
+                Channel(self._address, self._pairing), self._hello, self._camera, self._watchdog, self._latch
+            )
         except BaseException:
             self.__exit__()
             raise
@@ -113,8 +117,8 @@ class Robot:
         """Copies the frame and returns at once. If the link is busy or down, the newest frame wins.
 
         `depth` is uint16 in the camera's `depth_scale_m`, or float metres; `colour` is uint8 RGB.
-        `odometry` (cumulative), `pose` (replaces the tracker) and `reference_pose` (only logged) are
-        (x, y, yaw). `stamp_ns` is the capture time by `time.monotonic_ns()`, and defaults to now.
+        `odometry` (cumulative) and `reference_pose` (only logged) are (x, y, yaw); an external `pose` is
+        refused. `stamp_ns` is the capture time by `time.monotonic_ns()`, and defaults to now.
         """
         link = self._link
         if link is None:

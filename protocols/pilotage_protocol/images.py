@@ -1,5 +1,7 @@
 """The image parts of a frame. Each call has its own codec state and releases the GIL."""
 
+from typing import TypeVar
+
 import numpy as np
 import simplejpeg
 import zstandard
@@ -11,6 +13,17 @@ from pilotage_protocol.wire import ProtocolError
 JPEG_QUALITY = 90
 _DEPTH_PIXEL = np.dtype("<u2")
 _SIZE_NOT_STATED = -1
+_LEAST_PIXELS = 160 * 90
+_Pixel = TypeVar("_Pixel", np.uint8, np.uint16)
+
+
+def shrinks_for(lens: Lens) -> list[int]:
+    """The factors by which its images may be smaller on the wire. Tracking needs about 160x120 pixels."""
+    width, height = lens.width, lens.height
+    return [
+        1,
+        *(n for n in (2, 4, 8) if width % n == height % n == 0 and width * height >= n**2 * _LEAST_PIXELS),
+    ]
 
 
 def encode_depth(depth: NDArray[np.uint16]) -> bytes:
@@ -19,20 +32,23 @@ def encode_depth(depth: NDArray[np.uint16]) -> bytes:
 
 
 def decode_depth(data: bytes, lens: Lens) -> NDArray[np.uint16]:
-    """Read-only, of shape (height, width), in the camera's depth units."""
+    """Read-only, of the lens's (height, width), in the camera's depth units."""
     expected = lens.width * lens.height * _DEPTH_PIXEL.itemsize
     try:
         size = zstandard.frame_content_size(data)
         if size == _SIZE_NOT_STATED:
             raise ProtocolError("the depth image's zstd frame must state its content size")
-        if size != expected:
+        shrink = next((factor for factor in shrinks_for(lens) if size * factor**2 == expected), None)
+        if shrink is None:
             raise ProtocolError(
                 f"the depth image holds {size} bytes; {lens.width}x{lens.height} pixels need {expected}"
             )
         pixels = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise ProtocolError(f"the depth image is not one zstd frame: {error}") from None
-    return np.frombuffer(pixels, _DEPTH_PIXEL).reshape(lens.height, lens.width)
+    depth = _enlarged(np.frombuffer(pixels, _DEPTH_PIXEL).reshape(-1, lens.width // shrink), shrink)
+    depth.flags.writeable = False
+    return depth
 
 
 def encode_colour(rgb: NDArray[np.uint8]) -> bytes:
@@ -44,9 +60,13 @@ def decode_colour(data: bytes, lens: Lens) -> NDArray[np.uint8]:
     """RGB of shape (height, width, 3). `lens` is the colour lens, where the camera has one."""
     try:
         height, width, *_ = simplejpeg.decode_jpeg_header(data)
-        if (width, height) != (lens.width, lens.height):
+        if (width, height) not in [(lens.width // n, lens.height // n) for n in shrinks_for(lens)]:
             raise ProtocolError(f"the colour image is {width}x{height}, not {lens.width}x{lens.height}")
         rgb: NDArray[np.uint8] = simplejpeg.decode_jpeg(data, fastupsample=True)
     except (ValueError, KeyError, IndexError) as error:
         raise ProtocolError(f"the colour image is not a JPEG: {error}") from None
-    return rgb
+    return _enlarged(rgb, lens.width // width)
+
+
+def _enlarged(image: NDArray[_Pixel], factor: int) -> NDArray[_Pixel]:
+    return image if factor == 1 else image.repeat(factor, axis=1).repeat(factor, axis=0)

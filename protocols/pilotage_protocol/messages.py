@@ -11,10 +11,13 @@ from pilotage_protocol.plan import Command, Plan
 MAX_APPLIED = 100
 MAX_LATENCY_S = 60.0
 MAX_TEXT = 500
-FRAMES_IN_FLIGHT = 2
+FRAMES_IN_FLIGHT = 4
 HEARTBEAT_S = 0.25
 SILENCE_S = 2.0
 """A peer that has said nothing for this long is taken to be gone."""
+NO_EXTERNAL_POSE = (
+    "pose is not supported: the service tracks from the camera. Send odometry or reference_pose"
+)
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -62,6 +65,8 @@ class FrameHeader(Model):
 class Heartbeat(Model):
     type: Literal["heartbeat"] = "heartbeat"
     stop: RobotStop | None = None
+    sent_ns: Stamp | None = None
+    """The welcome echoes it, so that the robot can time the round trip."""
 
 
 class Goodbye(Model):
@@ -72,6 +77,7 @@ class Welcome(Model):
     """Answers a hello, and each heartbeat of a robot that the service knows."""
 
     type: Literal["welcome"] = "welcome"
+    sent_ns: Stamp | None = None
 
 
 class Ack(Model):

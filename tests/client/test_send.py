@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 
-from pilotage_client import ColourLens, FrameError
+from pilotage_client import ColourLens, FrameError, RobotError
 from pilotage_protocol.images import decode_colour, decode_depth
 from pilotage_protocol.messages import Ack, FrameHeader, Heartbeat
 from tests.client.bench import CAMERA, DEPTH
@@ -21,11 +21,10 @@ def test_every_field_arrives_from_numpy_values_and_lists(robot, router):
         stamp_ns=np.int64(stamp_ns),
         frame_number=np.uint32(7),
         pan_rad=np.float32(0.5),
-        pose=[4, np.float64(5), np.int16(6)],
-        reference_pose=(7, 8, 9),
+        reference_pose=[4, np.float64(5), np.int16(6)],
     )
     assert (frame.stamp_ns, frame.frame_number, frame.pan_rad) == (stamp_ns, 7, 0.5)
-    assert (frame.odometry, frame.pose, frame.reference_pose) == ((1, 2, 3), (4, 5, 6), (7, 8, 9))
+    assert (frame.odometry, frame.reference_pose) == ((1, 2, 3), (4, 5, 6))
     np.testing.assert_array_equal(decode_depth(router.images[0], CAMERA), DEPTH)
     np.testing.assert_allclose(decode_colour(router.images[1], CAMERA), ORANGE.astype(int), atol=3)
 
@@ -100,12 +99,8 @@ def test_colour_follows_its_own_calibration(make_robot, router):
     assert decode_colour(router.images[1], lens).shape == (32, 32, 3)
 
 
-def test_a_robot_without_a_camera_sends_its_pose_alone(make_robot, router):
-    with make_robot(camera=None) as robot:
-        router.expect(Heartbeat)
-        for arguments in ({}, {"depth": DEPTH, "pose": (1, 2, 3)}):
-            with pytest.raises(FrameError, match="camera=None"):
-                robot.send(**arguments)
-        robot.send(pose=(1, 2, 3))
-        assert router.expect(FrameHeader).pose == (1, 2, 3)
-        assert router.images == [b"", b""]
+def test_an_external_pose_is_refused_rather_than_ignored(make_robot, robot):
+    with pytest.raises(FrameError, match="pose is not supported"):
+        robot.send(DEPTH, pose=(1, 2, 3))
+    with pytest.raises(RobotError, match="camera=None"):
+        make_robot(camera=None)

@@ -32,10 +32,10 @@ COMMAND_BYTES = b"\x95" + HALF + ZERO + MINUS_ONE + ZERO + ZERO
 # fmt: off
 FROM_ROBOT = [
     (Goodbye(), b"\x82" + HEAD + b"\xa7goodbye"),
-    (Heartbeat(), b"\x83" + HEAD + b"\xa9heartbeat\xa4stop" + NIL),
+    (Heartbeat(), b"\x84" + HEAD + b"\xa9heartbeat\xa4stop" + NIL + b"\xa7sent_ns" + NIL),
     (
-        Heartbeat(stop=RobotStop(number=2, reason="bumper")),
-        b"\x83" + HEAD + b"\xa9heartbeat\xa4stop\x82\xa6number\x02\xa6reason\xa6bumper",
+        Heartbeat(stop=RobotStop(number=2, reason="bumper"), sent_ns=5),
+        b"\x84" + HEAD + b"\xa9heartbeat\xa4stop\x82\xa6number\x02\xa6reason\xa6bumper\xa7sent_ns\x05",
     ),
     (
         FrameHeader(
@@ -49,7 +49,7 @@ FROM_ROBOT = [
     ),
 ]
 FROM_SERVICE = [
-    (Welcome(), b"\x82" + HEAD + b"\xa7welcome"),
+    (Welcome(sent_ns=5), b"\x83" + HEAD + b"\xa7welcome\xa7sent_ns\x05"),
     (Ack(sequence=7), b"\x83" + HEAD + b"\xa3ack\xa8sequence\x07"),
     (Release(stop_number=2), b"\x83" + HEAD + b"\xa7release\xabstop_number\x02"),
     (

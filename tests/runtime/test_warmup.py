@@ -7,8 +7,8 @@ from tests.support.services import COMPILE_S
 PROGRAM = """
 import asyncio, dataclasses, gc
 from numba.core.dispatcher import Dispatcher
+from pilotage.controllers.registry import CONTROLLERS
 from pilotage.lockstep.simulation import Simulation
-from pilotage.runtime.settings import Settings
 from pilotage.runtime.warmup import warm_up
 from pilotage.sim.robot import SimulatedRobot
 from pilotage.sim.standard import STANDARD_CAMERA
@@ -20,7 +20,7 @@ def signatures():
     names = [f"{k.__module__}.{k.__name__}{signature}" for k in kernels for signature in k.signatures]
     return {name for name in names if name.startswith("pilotage.") and not name.startswith("pilotage.sim")}
 
-asyncio.run(warm_up(Settings().controller))
+asyncio.run(warm_up())
 warmed = signatures()
 assert warmed
 
@@ -34,6 +34,8 @@ for camera, colour in (STANDARD_CAMERA, True), (large, False), (large, True), (a
     run.go_to(1.0, -0.5, yaw=2.0, timeout_s=20)
     run.tamper = lambda frame: dataclasses.replace(frame, depth=frame.depth[::-1].copy())
     run.go_to(0.0, 0.0, timeout_s=2)
+for controller in CONTROLLERS:
+    Simulation(SimulatedRobot(ROOM, (0, 0, 0)), controller=controller).go_to(1.0, -0.5, timeout_s=3)
 print(*sorted(signatures() - warmed), sep="\\n")
 """
 

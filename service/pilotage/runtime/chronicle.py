@@ -1,35 +1,77 @@
-"""Notices each change of a robot's state and of its goals, for the log and the events."""
+"""Notices each change of a robot's state and goals, for the log, the events and the store."""
 
 from pilotage.core.navigator import Navigator
+from pilotage.core.orders import CapSpeed, Order, Pause, Stop
 from pilotage.core.status import state_of
 from pilotage.runtime.events import EventLog
+from pilotage.runtime.ledger import Ledger
 from pilotage.runtime.logs import logger, printable
-from pilotage_protocol.schemas import Goal, RobotChange
+from pilotage.runtime.store import Store
+from pilotage_protocol.hardware import Body, Camera
+from pilotage_protocol.model import Model
+from pilotage_protocol.reasons import Reason
+from pilotage_protocol.schemas import RobotChange
+
+
+class Standing(Model):
+    """Who a robot is, and what holds it back: no restart of either side may lift that."""
+
+    name: str
+    body: Body
+    camera: Camera
+    stop: Stop | None
+    paused: bool
+    speed_cap_mps: float | None
+
+    def orders(self) -> list[Order]:
+        return [
+            order for order in (CapSpeed(self.speed_cap_mps), self.paused and Pause(), self.stop) if order
+        ]
 
 
 class Chronicle:
-    def __init__(self, name: str, navigator: Navigator, events: EventLog) -> None:
-        self._name, self._navigator, self._events = name, navigator, events
+    def __init__(self, name: str, store: Store, events: EventLog) -> None:
+        self.ledger = Ledger(name, store, events)
+        self._name, self._store, self._events = name, store, events
         self._told: tuple[object, ...] = ()
-        self._open_goals: dict[str, Goal | None] = {}
+        self._stored: tuple[object, ...] = ()
 
-    def note_goal(self, goal_id: str) -> None:
-        goal = self._navigator.mission.goals[goal_id]
-        if not goal.finished and goal_id not in self._open_goals:
-            self._open_goals[goal_id] = None
-            logger.info("%s: goal %s set at (%.2f, %.2f)", self._name, goal_id, goal.x, goal.y)
+    def standing(self, navigator: Navigator) -> Standing:
+        stop = navigator.mission.stop
+        return Standing(
+            name=self._name,
+            body=navigator.setup.body,
+            camera=navigator.setup.camera,
+            stop=None if stop and stop.reason is Reason.SHUTDOWN else stop,
+            paused=navigator.mission.paused,
+            speed_cap_mps=navigator.board.speed_cap_mps,
+        )
 
-    def note_changes(self, now_s: float) -> None:
-        self._note_goals()
-        navigator = self._navigator
-        mission, belief = navigator.mission, navigator.board.belief
+    def note_changes(self, navigator: Navigator, now_s: float) -> None:
+        mission = navigator.mission
+        self.ledger.follow(mission)
+        holds = navigator.setup.map_id, mission.stop, mission.paused, navigator.board.speed_cap_mps
+        if holds != self._stored:
+            self._stored = holds
+            self._store.put("robots", self._name, "", self.standing(navigator))
+        self._note_state(navigator, now_s)
+
+    def erase(self) -> None:
+        self.ledger.erase()
+        self._store.put("robots", self._name, "", None)
+
+    def _note_state(self, navigator: Navigator, now_s: float) -> None:
+        mission, belief, map_id = navigator.mission, navigator.board.belief, navigator.setup.map_id
         state, reason = state_of(navigator, now_s)
         detail = mission.stop.detail if mission.stop else None
         tracking = belief.tracking if belief else "lost"
-        if (news := (state, reason, detail, mission.connected, tracking)) == self._told:
+        if (news := (state, reason, detail, mission.connected, tracking, map_id)) == self._told:
             return
         if news[:3] != self._told[:3]:
-            logger.info("%s: %s", self._name, printable(": ".join(filter(None, (state, reason, detail)))))
+            text = printable(": ".join(filter(None, (state, reason, detail))))
+            logger.info(
+                "%s: %s", self._name, text, extra={"robot": self._name, "state": state, "reason": reason}
+            )
         self._told = news
         change = RobotChange(
             connected=mission.connected,
@@ -37,17 +79,6 @@ class Chronicle:
             reason=reason,
             detail=detail,
             tracking=tracking,
-            map_id=navigator.setup.map_id,
+            map_id=map_id,
         )
         self._events.add(self._name, change)
-
-    def _note_goals(self) -> None:
-        mission = self._navigator.mission
-        for goal_id in [key for key, told in self._open_goals.items() if mission.goals.get(key) is not told]:
-            goal = self._open_goals[goal_id] = mission.goals.get(goal_id)
-            if goal:
-                self._events.add(self._name, mission.goal(goal_id))
-            if goal is None or goal.finished:
-                del self._open_goals[goal_id]
-            if goal and goal.finished:
-                logger.info("%s: goal %s %s: %s", self._name, goal_id, goal.state, goal.reason)

@@ -5,6 +5,7 @@ import itertools
 from collections import deque
 
 from pilotage.runtime.clock import now_s
+from pilotage.runtime.store import Store
 from pilotage_protocol.schemas import Event, Goal, RobotChange
 
 MAX_EVENTS = 10_000
@@ -13,8 +14,9 @@ MAX_EVENTS = 10_000
 class EventLog:
     """Holds nothing for a reader, so one that falls behind costs nothing, and misses only the oldest."""
 
-    def __init__(self) -> None:
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._events = deque(sorted(store.read("events", Event), key=lambda event: event.id), MAX_EVENTS)
         self._added = asyncio.Event()
 
     @property
@@ -25,6 +27,7 @@ class EventLog:
         fields = {"type": "goal", "goal": change} if isinstance(change, Goal) else {"status": change}
         head = {"id": self.latest_id + 1, "time": now_s(), "robot": robot, "type": "robot"}
         self._events.append(Event.model_validate(head | fields))
+        self._store.put("events", "", str(self.latest_id % MAX_EVENTS), self._events[-1])
         self._added.set()
         self._added = asyncio.Event()
 

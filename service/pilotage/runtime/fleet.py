@@ -8,37 +8,50 @@ from typing import assert_never
 
 from pilotage.core.journal import Entry, Setup
 from pilotage.core.navigator import Navigator
-from pilotage.core.orders import RefusedError
+from pilotage.core.orders import Link, RefusedError
 from pilotage.formats.trackability import read_trackability
+from pilotage.runtime.chronicle import Chronicle, Standing
 from pilotage.runtime.clock import now_s
+from pilotage.runtime.driver import TICK_S
 from pilotage.runtime.events import EventLog
 from pilotage.runtime.inbox import EncodedFrame
-from pilotage.runtime.logs import Throttle, logger
+from pilotage.runtime.logs import Throttle
 from pilotage.runtime.robot import Robot
 from pilotage.runtime.settings import Settings
+from pilotage.runtime.store import Store
 from pilotage.runtime.stream import Peer, Stream
 from pilotage_protocol.errors import PilotageError
-from pilotage_protocol.messages import Ack, FrameHeader, Goodbye, Heartbeat, Hello, Refusal, Welcome
+from pilotage_protocol.hardware import Body, Camera
+from pilotage_protocol.messages import (
+    Ack,
+    FrameHeader,
+    Goodbye,
+    Heartbeat,
+    Hello,
+    PlanarPose,
+    Refusal,
+    Welcome,
+)
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.wire import ProtocolError, UnsupportedError, decode_from_robot
-
-TICK_S = 0.2
 
 Journal = Callable[[str, Entry], None]
 """Is given each robot's name with each entry of its navigator's journal."""
 
 
 class Fleet:
-    def __init__(self, settings: Settings, stream: Stream, journal: Journal) -> None:
+    def __init__(self, settings: Settings, stream: Stream, store: Store, journal: Journal) -> None:
         self.robots: dict[str, Robot] = {}
-        self.events = EventLog()
+        self.stream, self.store, self.events = stream, store, EventLog(store)
         self.ready = False
         """Until it is, robots get no answer, and so say hello again."""
         self._settings, self._journal = settings, journal
-        self.stream = stream
         self._trackability = read_trackability(settings.trackability) if settings.trackability else None
         self._refusals = Throttle()
         self._failures = Throttle(logging.ERROR)
+        for standing in store.read("robots", Standing):
+            navigator = Navigator(self._setup(standing.body, standing.camera, None))
+            self._add(standing.name).start(None, navigator, [*standing.orders(), Link(False)])
         self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._keep_time())]
 
     def robot(self, name: str) -> Robot:
@@ -48,9 +61,12 @@ class Fleet:
         return self.robots[name]
 
     def shut_down(self) -> None:
+        """Only the first call does anything."""
         self.ready = False
-        for task in self._tasks:
-            task.cancel()
+        if not self._tasks:
+            return
+        while self._tasks:
+            self._tasks.pop().cancel()
         for robot in self.robots.values():
             robot.shut_down()
 
@@ -59,9 +75,10 @@ class Fleet:
             await asyncio.sleep(TICK_S)
             for robot in self.robots.values():
                 try:
-                    robot.tick()
+                    robot.check_silence()
+                    robot.driver.tick()
                 except Exception as error:
-                    robot.driver.fail("clock", error)
+                    robot.driver.fail(f"the clock failed: {error!r}", error)
 
     async def _listen(self) -> None:
         async for peer, parts in self.stream.messages():
@@ -79,6 +96,8 @@ class Fleet:
     def _receive(self, peer: Peer, parts: list[bytes]) -> None:
         received_s = now_s()
         if robot := self._robot_at(peer):
+            robot.check_silence()
+        if robot := self._robot_at(peer):
             robot.heard_s = received_s
         message = decode_from_robot(parts[0])
         if isinstance(message, FrameHeader):
@@ -90,10 +109,10 @@ class Fleet:
         elif robot is None:
             self.stream.send(peer, Refusal(code="unknown_robot", reason="say hello first"))
         elif isinstance(message, FrameHeader):
-            robot.driver.offer(EncodedFrame(message, parts[1], parts[2], received_s))
+            robot.offer(EncodedFrame(message, parts[1], parts[2], received_s))
         elif isinstance(message, Heartbeat):
             robot.follow_stop(message.stop)
-            robot.send(Welcome())
+            robot.send(Welcome(sent_ns=message.sent_ns))
         elif isinstance(message, Goodbye):
             robot.disconnect("said goodbye")
         else:
@@ -106,46 +125,46 @@ class Fleet:
         if robot is None:
             navigator = self._navigator_for(hello)
             self._make_room()
-            robot = self.robots[hello.name] = Robot(self.stream, hello, navigator, self.events)
+            robot = self._add(hello.name)
+            robot.start(hello.run_id, navigator, [])
         elif not robot.is_running(hello):
             # A send fails if the old program has died, so its successor need not wait out the silence.
             if robot.peer != peer and robot.send(Welcome()):
                 reason = f"a robot named {hello.name} is connected already"
                 self._refuse(peer, Refusal(code="name_in_use", reason=reason))
                 return
-            robot.restart(hello, self._navigator_for(hello))
+            robot.restart(hello.run_id, self._navigator_for(hello))
         if (before := self._robot_at(peer)) and before is not robot:
             before.disconnect(f"its connection now belongs to {robot.name}")
         robot.connect(peer)
         robot.follow_stop(hello.stop)
         robot.send(Welcome())
 
+    def _add(self, name: str) -> Robot:
+        chronicle = Chronicle(name, self.store, self.events)
+        self.robots[name] = Robot(name, self.stream, chronicle, self._settings.max_map_mb)
+        return self.robots[name]
+
+    def _setup(self, body: Body, camera: Camera, start: PlanarPose | None) -> Setup:
+        map_id = secrets.token_hex(6)
+        return Setup(body, camera, start, self._settings.controller, map_id, trackability=self._trackability)
+
     def _navigator_for(self, hello: Hello) -> Navigator:
         if hello.camera is None:
             raise UnsupportedError("a robot without a camera is not supported")
-        setup = Setup(
-            hello.body,
-            hello.camera,
-            hello.start,
-            self._settings.controller,
-            secrets.token_hex(6),
-            trackability=self._trackability,
-        )
         try:
+            setup = self._setup(hello.body, hello.camera, hello.start)
             return Navigator(setup, lambda entry: self._journal(hello.name, entry))
         except PilotageError as error:
             raise UnsupportedError(str(error)) from None
 
     def _make_room(self) -> None:
         """Forgets the robot that has been away longest, but never one whose stop would be lost with it."""
-        if len(self.robots) < self._settings.max_robots:
-            return
-        away = [robot for robot in self.robots.values() if robot.peer is None and not robot.mission.stop]
-        if not away:
-            raise UnsupportedError(f"the service is full: max_robots is {self._settings.max_robots}")
-        oldest = min(away, key=lambda robot: robot.heard_s)
-        logger.info("%s: forgotten, to make room for another robot", oldest.name)
-        self.robots.pop(oldest.name).driver.close()
+        while len(self.robots) >= self._settings.max_robots:
+            away = [robot for robot in self.robots.values() if robot.peer is None and not robot.mission.stop]
+            if not away:
+                raise UnsupportedError(f"the service is full: max_robots is {self._settings.max_robots}")
+            self.robots.pop(min(away, key=lambda robot: robot.heard_s).name).forget()
 
     def _robot_at(self, peer: Peer) -> Robot | None:
         return next((robot for robot in self.robots.values() if robot.peer == peer), None)

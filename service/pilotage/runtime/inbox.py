@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pilotage.frame import Frame
 from pilotage_protocol.hardware import Camera
 from pilotage_protocol.images import decode_colour, decode_depth
-from pilotage_protocol.messages import FrameHeader
+from pilotage_protocol.messages import NO_EXTERNAL_POSE, FrameHeader
 from pilotage_protocol.wire import ProtocolError
 
 
@@ -19,9 +19,11 @@ class EncodedFrame:
     def decode(self, camera: Camera) -> Frame:
         if not self.depth:
             raise ProtocolError("the frame has no depth image")
+        if self.header.pose is not None:
+            raise ProtocolError(NO_EXTERNAL_POSE)
         depth = decode_depth(self.depth, camera)
         colour = decode_colour(self.colour, camera.colour_lens) if self.colour else None
-        return Frame(self.header, depth, colour, self.received_s)
+        return Frame(self.header, depth, colour, self.received_s, (self.depth, self.colour))
 
 
 class Inbox:

@@ -1,33 +1,30 @@
 """A named robot, through all its connections and the restarts of its program."""
 
 import secrets
-from collections import deque
 
 from pilotage.core.mission import Mission
 from pilotage.core.navigator import Navigator
-from pilotage.core.orders import Link, Pause, Resume, Stop, Submit, Tick
+from pilotage.core.orders import Link, Order, Stop, Submit, SwitchController
+from pilotage.runtime.chronicle import Chronicle
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.driver import Driver
-from pilotage.runtime.events import EventLog
+from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import logger
 from pilotage.runtime.stream import Peer, Stream
 from pilotage_protocol.messages import SILENCE_S, FromService, Goodbye, Hello, Release, RobotStop
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Goal, GoalRequest
 
-MAX_EARLIER_RUNS = 10
-
 
 class Robot:
-    def __init__(self, stream: Stream, hello: Hello, navigator: Navigator, events: EventLog) -> None:
-        self.name = hello.name
+    def __init__(self, name: str, stream: Stream, chronicle: Chronicle, max_map_mb: int) -> None:
+        """Call `start` next."""
+        self.name = name
         self.peer: Peer | None = None
         self.heard_s = now_s()
-        self._stream, self._events = stream, events
-        self._earlier_missions: deque[Mission] = deque(maxlen=MAX_EARLIER_RUNS)
-        self._run_id = hello.run_id
-        self._latched_stop = self._released_stop = 0
-        self.driver = Driver(self.name, navigator, self.send, events)
+        self._stream, self._chronicle, self._max_map_mb = stream, chronicle, max_map_mb
+        self._stamp_s: float | None = None
+        self._rejoined = False
 
     @property
     def mission(self) -> Mission:
@@ -38,40 +35,52 @@ class Robot:
         setup = self.driver.navigator.setup
         return (hello.run_id, hello.body, hello.camera) == (self._run_id, setup.body, setup.camera)
 
-    def restart(self, hello: Hello, navigator: Navigator) -> None:
+    def start(self, run_id: str | None, navigator: Navigator, orders: list[Order]) -> None:
+        self._run_id = run_id
+        self._latched_stop = self._released_stop = 0
+        for order in orders:
+            navigator.order(now_s(), order)
+        self.driver = Driver(self.name, navigator, self.send, self._chronicle, self._max_map_mb)
+
+    def restart(self, run_id: str, navigator: Navigator) -> None:
         """The new navigator knows nothing of the old map. Whatever held the robot still holds it."""
         self.disconnect("its program restarted")
         self.driver.close()
-        earlier = self.mission
-        if earlier.goals:
-            self._earlier_missions.append(earlier)
-        self._run_id = hello.run_id
-        self._latched_stop = self._released_stop = 0
-        self.driver = Driver(self.name, navigator, self.send, self._events)
-        if earlier.paused:
-            self.driver.order(Pause())
-        if earlier.stop:
-            self.driver.order(earlier.stop)
+        earlier = self.driver.navigator
+        holds = self._chronicle.standing(earlier).orders()
+        self.start(run_id, navigator, [SwitchController(earlier.controller_name), *holds])
 
     def connect(self, peer: Peer) -> None:
+        self.check_silence()
         if self.peer is None:
-            logger.info("%s: connected, in map %s", self.name, self.driver.navigator.setup.map_id)
+            self._log(f"connected, in map {self.driver.navigator.setup.map_id}")
+        self._rejoined = self.mission.current is not None
         self.peer, self.heard_s = peer, now_s()
         self.driver.order(Link(True))
 
     def disconnect(self, cause: str) -> None:
         if self.peer is not None:
-            logger.info("%s: %s", self.name, cause)
+            self._log(cause)
             self.driver.order(Link(False))
             self.peer = None
 
-    def send(self, message: FromService) -> bool:
-        return self.peer is not None and self._stream.send(self.peer, message)
-
-    def tick(self) -> None:
+    def check_silence(self) -> None:
+        """Call before taking a message too: a service that was frozen wakes to old ones before it ticks."""
         if now_s() - self.heard_s > SILENCE_S:
             self.disconnect(f"silent for {SILENCE_S:g} s")
-        self.driver.order(Tick())
+
+    def offer(self, frame: EncodedFrame) -> None:
+        last_s, self._stamp_s = self._stamp_s, frame.header.stamp_ns * 1e-9
+        # Our own clock misses an outage in one direction only, and the time that this machine spends asleep.
+        if self._rejoined and last_s is not None and abs(self._stamp_s - last_s) > SILENCE_S:
+            self._log(f"was away for over {SILENCE_S:g} s, by its own clock")
+            self.driver.order(Link(False))
+            self.driver.order(Link(True))
+        self._rejoined = False
+        self.driver.offer(frame)
+
+    def send(self, message: FromService) -> bool:
+        return self.peer is not None and self._stream.send(self.peer, message)
 
     def follow_stop(self, stop: RobotStop | None) -> None:
         """Takes the robot's own stop, as each hello and heartbeat reports it."""
@@ -82,28 +91,36 @@ class Robot:
             self.send(Release(stop_number=stop.number))
 
     def resume(self) -> None:
-        self.driver.order(Resume())
+        self.driver.resume()
         if self._latched_stop > self._released_stop:
             self._released_stop = self._latched_stop
             self.send(Release(stop_number=self._released_stop))
 
     def submit(self, request: GoalRequest) -> Goal:
         """A request repeated after a restart gets its old answer: its coordinates belong to the old map."""
-        goal_id = request.id or secrets.token_hex(6)
-        if not any(mission.is_repeat(goal_id, request) for mission in self._earlier_missions):
+        goal_id, ledger = request.id or secrets.token_hex(6), self._chronicle.ledger
+        if not ledger.is_repeat(goal_id, request):
             self.driver.order(Submit(request, goal_id))
+            ledger.add(request, self.mission, goal_id)
         return self.goal(goal_id)
 
     def goal(self, goal_id: str) -> Goal:
-        earlier = (mission for mission in self._earlier_missions if goal_id in mission.goals)
-        return next(earlier, self.mission).goal(goal_id)
+        goal = self._chronicle.ledger.goal(goal_id)
+        return goal if goal and goal.finished else self.mission.goal(goal_id)
 
     def goals(self) -> list[Goal]:
-        missions = (*self._earlier_missions, self.mission)
-        return [mission.goal(goal_id) for mission in missions for goal_id in mission.goals]
+        return [self.goal(goal.id) for goal in self._chronicle.ledger.goals()]
+
+    def forget(self) -> None:
+        self._log("forgotten, to make room for another robot")
+        self.driver.close()
+        self._chronicle.erase()
 
     def shut_down(self) -> None:
-        self.driver.order(Stop(Reason.SHUTDOWN))
+        self.driver.order(self.mission.stop or Stop(Reason.SHUTDOWN))
         self.send(Goodbye())
         self.peer = None
         self.driver.close()
+
+    def _log(self, news: str) -> None:
+        logger.info("%s: %s", self.name, news, extra={"robot": self.name})

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     max_robots: int = Field(default=16, ge=1, le=1000)
     max_map_mb: int = Field(default=2048, ge=1)
     trackability: Path | None = None
+    log_format: Literal["text", "json"] = "text"
     secure: bool = False
     """Asks for keys and tokens on loopback too. Beyond loopback, nothing turns them off."""
     tls_cert: Path | None = None

@@ -1,20 +1,21 @@
 """Compiles or loads every kernel before a robot needs it, by running a navigator in a made-up room."""
 
 import asyncio
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
+from contextlib import closing
 
 import numpy as np
 
+from pilotage.controllers.registry import CONTROLLERS
 from pilotage.core.journal import STAGES, Setup, Stage
 from pilotage.core.navigator import Navigator
-from pilotage.core.orders import Submit
+from pilotage.core.orders import Submit, SwitchController
 from pilotage.frame import Frame
 from pilotage.geometry import base_from_optical
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import logger
+from pilotage.runtime.worker import Worker
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_protocol.hardware import ColourLens, Lens
 from pilotage_protocol.images import encode_colour, encode_depth
@@ -30,23 +31,11 @@ _CAMERA = STANDARD_CAMERA.model_copy(
 _ROOM_CORNERS_M = np.array([[-3.0, -1.5, 0.0], [3.0, 1.5, 2.5]])
 
 
-async def warm_up(controller: str) -> None:
+async def warm_up() -> None:
     """Leaves the event loop free, and logs its progress if it takes long."""
     begun: list[Stage] = [STAGES[0]]
-    outcome: Future[None] = Future()
-
-    def work() -> None:
-        try:
-            for stage in _rehearse(controller):
-                begun.append(stage)
-            outcome.set_result(None)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # A daemon, so that an interrupt need not wait for the compiler.
-    outcome.set_running_or_notify_cancel()
-    threading.Thread(target=work, name="warm-up", daemon=True).start()
-    done, started_s = asyncio.wrap_future(outcome), now_s()
+    with closing(Worker("warm-up")) as worker:
+        done, started_s = worker.run(lambda: begun.extend(_rehearse())), now_s()
     try:
         while not (await asyncio.wait([done], timeout=PROGRESS_S))[0]:
             progress = f"{begun[-1]} stage, {STAGES.index(begun[-1]) + 1} of {len(STAGES)}"
@@ -56,12 +45,13 @@ async def warm_up(controller: str) -> None:
         done.cancel()
 
 
-def _rehearse(controller: str) -> Iterator[Stage]:
+def _rehearse() -> Iterator[Stage]:
     """Yields each stage as it is about to run."""
-    navigator = Navigator(Setup(STANDARD_BODY, _CAMERA, controller=controller))
-    for index, frame in enumerate(_frames()):
+    navigator = Navigator(Setup(STANDARD_BODY, _CAMERA))
+    for index, (frame, controller) in enumerate(_frames()):
         time_s = frame.received_s
         navigator.receive(frame)
+        navigator.order(time_s, SwitchController(controller))
         if index == 0:
             navigator.order(time_s, Submit(GoalRequest(x=2.0, y=0.0), "rehearsal"))
         for stage in STAGES:
@@ -71,14 +61,17 @@ def _rehearse(controller: str) -> Iterator[Stage]:
                 navigator.finish(step, navigator.run(step), time_s)
 
 
-def _frames() -> Iterator[Frame]:
+def _frames() -> Iterator[tuple[Frame, str]]:
     """They pass through the codecs, so that kernels meet arrays of the very types that they will be given."""
     depth, colour = _room()
     blind = encode_depth(np.zeros((_CAMERA.height, _CAMERA.width), np.uint16))
-    images = [(depth, colour)] * 4 + [(depth, b""), (blind, colour), (depth, colour)]
-    for index, parts in enumerate(images):
+    whole = depth, colour
+    script = [(whole, Setup.controller)] * 4
+    script += [(whole, controller) for controller in CONTROLLERS]
+    script += [(images, Setup.controller) for images in [(depth, b""), (blind, colour), whole]]
+    for index, (parts, controller) in enumerate(script):
         header = FrameHeader(sequence=index, stamp_ns=round((index + 1) * _FRAME_S * 1e9))
-        yield EncodedFrame(header, *parts, index * _FRAME_S).decode(_CAMERA)
+        yield EncodedFrame(header, *parts, index * _FRAME_S).decode(_CAMERA), controller
 
 
 def _room() -> tuple[bytes, bytes]:

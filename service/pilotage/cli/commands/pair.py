@@ -31,20 +31,17 @@ def _pair(client: "Client", options: argparse.Namespace) -> None:
     import zmq
     from zmq.utils import z85
 
-    from pilotage_client.calls import Call
     from pilotage_protocol.pairing import Pairing
-    from pilotage_protocol.schemas import PairingAnswer, PairingRequest
+    from pilotage_protocol.schemas import PairingRequest
 
     public_key, secret_key = map(z85.decode, zmq.curve_keypair())
     request = PairingRequest(name=options.name, public_key=public_key.hex())
     if options.revoke:
-        client._ask(Call("DELETE", f"/v1/pairings/{request.name}", bytes))
+        client.revoke(request.name)
         show({"revoked": request.name}, options.json)
         return
     host, port = _host_and_port(options.address) if options.address else (None, None)
-    answer = client._ask(
-        Call("POST", "/v1/pairings", PairingAnswer.model_validate_json, request.model_dump())
-    )
+    answer = client.pair(request)
     bound_host, bound_port = _host_and_port(answer.address)
     address = f"tcp://{host or _reachable(bound_host, options.url)}:{port or bound_port}"
     text = Pairing(request.name, address, bytes.fromhex(answer.service_key), secret_key).text()

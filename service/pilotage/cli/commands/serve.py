@@ -18,6 +18,8 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--secure", action="store_const", const=True, help="keys and tokens on loopback too")
     parser.add_argument("--tls-cert", metavar="FILE", type=Path, help="serve HTTPS with this PEM certificate")
     parser.add_argument("--tls-key", metavar="FILE", type=Path, help="its key, if in a file of its own")
+    parser.add_argument("--record", metavar="FILE", type=Path, help="a new MCAP file, or a folder for one")
+    parser.add_argument("--log-format", choices=("text", "json"), help="(text)")
     parser.add_argument("--config", metavar="FILE", type=Path, help="settings in TOML")
     parser.set_defaults(run=run)
 
@@ -34,15 +36,17 @@ def run(options: argparse.Namespace) -> None:
         controller=options.controller,
         trackability=options.trackability,
         data_dir=options.data,
+        log_format=options.log_format,
         secure=options.secure,
         tls_cert=options.tls_cert,
         tls_key=options.tls_key,
     )
     from pilotage.api.server import serving
+    from pilotage.lockstep.recorder import recording
 
     async def serve() -> None:
-        async with serving(settings):
+        async with serving(settings, journal):
             await asyncio.Event().wait()
 
-    with logging_to(settings.data_dir):
+    with logging_to(settings.data_dir, settings.log_format), recording(options.record) as journal:
         run_until_terminated(serve())
