@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -13,10 +13,10 @@ from pilotage.filtering.rigid import rigid_fit
 from pilotage.frame import Frame
 from pilotage.geometry import Doubles, invert
 from pilotage.mapping.surface import SurfaceMap
-from pilotage.recordings.tum import TumRecording
+from pilotage.recordings.opening import open_recording
 from pilotage.recordings.tum_text import Trajectory, write_trajectory
 from pilotage_protocol.errors import PilotageError
-from pilotage_protocol.hardware import Camera
+from pilotage_protocol.hardware import Body, Camera
 
 _TRUTH_WITHIN_S = 0.05
 _WARM_UP_FRAMES = 5
@@ -24,6 +24,7 @@ _WARM_UP_FRAMES = 5
 
 class Summary(TypedDict):
     frames: int
+    colour_frames: int
     lost_frames: int
     degraded_frames: int
     ate_m: float | None
@@ -42,21 +43,43 @@ def slam(
     *,
     camera: str | Path | None = None,
     depth_scale: float | None = None,
+    depth_topic: str | None = None,
+    colour_topic: str | None = None,
+    run: int | None = None,
     trajectory: str | Path | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Summary:
-    """Tracks a TUM folder. `depth_scale` is in units per metre; `trajectory` is a file to write."""
-    source = TumRecording(Path(recording), Path(camera) if camera else None, depth_scale)
-    if trajectory and (Path(trajectory).is_dir() or not Path(trajectory).parent.is_dir()):
-        raise PilotageError(f"cannot write the trajectory {trajectory}: give a file in a folder that exists")
+    """`depth_scale` is in units per metre; `trajectory` is a file to write."""
+    path, calibration = Path(recording), Path(camera) if camera else None
+    source = open_recording(
+        path,
+        camera=calibration,
+        depth_scale=depth_scale,
+        depth_topic=depth_topic,
+        colour_topic=colour_topic,
+        run=run,
+    )
+    if trajectory:
+        _check_writable(Path(trajectory), path, calibration)
     # Loads or compiles the kernels, which is no part of a frame's cost.
-    track(source.camera, itertools.islice(source, _WARM_UP_FRAMES))
-    poses, states, cpu_s = track(source.camera, source, lambda done: progress(done, len(source)))
-    estimate = Trajectory(source.stamps_s, poses)
+    track(source.camera, itertools.islice(source, _WARM_UP_FRAMES), source.body)
+    stamps_s: list[float] = []
+    coloured: list[bool] = []
+
+    def noted() -> Iterator[Frame]:
+        for frame in source:
+            stamps_s.append(source.start_s + frame.stamp_s)
+            coloured.append(frame.colour is not None)
+            yield frame
+            progress(len(stamps_s), len(source))
+
+    poses, states, cpu_s = track(source.camera, noted(), source.body)
+    estimate = Trajectory(np.array(stamps_s), poses)
     if trajectory:
         write_trajectory(Path(trajectory), estimate)
     return Summary(
         frames=len(states),
+        colour_frames=sum(coloured),
         lost_frames=states.count("lost"),
         degraded_frames=states.count("degraded"),
         ate_m=absolute_error_m(estimate, source.truth) if source.truth else None,
@@ -64,11 +87,17 @@ def slam(
     )
 
 
-def track(
-    camera: Camera, frames: Iterable[Frame], progress: Callable[[int], None] = lambda done: None
-) -> Track:
+def _check_writable(trajectory: Path, recording: Path, calibration: Path | None) -> None:
+    if trajectory.is_dir() or not trajectory.parent.is_dir():
+        raise PilotageError(f"cannot write the trajectory {trajectory}: give a file in a folder that exists")
+    listed = (recording / name for name in ("depth.txt", "rgb.txt", "groundtruth.txt", "camera.yaml"))
+    if trajectory.resolve() in {path.resolve() for path in (recording, calibration, *listed) if path}:
+        raise PilotageError(f"the trajectory would replace {trajectory}, which is part of the recording")
+
+
+def track(camera: Camera, frames: Iterable[Frame], body: Body | None = None) -> Track:
     """The CPU time is that of all threads, without the reading of frames."""
-    tracker, surface, anchor = Filter(camera), SurfaceMap(), None
+    tracker, surface, anchor = Filter(camera, body), SurfaceMap(), None
     poses, states, cpu_s = [], list[str](), 0.0
     for frame in frames:
         started_s = time.process_time()
@@ -77,7 +106,6 @@ def track(
         cpu_s += time.process_time() - started_s
         poses.append(belief.local_from_optical)
         states.append(belief.tracking)
-        progress(len(states))
     return Track(invert(poses[0]) @ np.array(poses), states, cpu_s)
 
 

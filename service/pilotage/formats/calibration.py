@@ -1,6 +1,7 @@
 """Camera calibrations, as ROS and OpenCV save them."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +18,10 @@ class _Matrix(BaseModel):
     data: Annotated[list[float], Field(min_length=9, max_length=9)]
 
 
+class _Projection(BaseModel):
+    data: Annotated[list[float], Field(min_length=12, max_length=12)]
+
+
 class _Coefficients(BaseModel):
     data: tuple[float, ...] = ()
 
@@ -27,10 +32,11 @@ class _CameraInfo(BaseModel):
     camera_matrix: _Matrix
     distortion_model: Literal["plumb_bob", "rational_polynomial", ""] = "plumb_bob"
     distortion_coefficients: _Coefficients = _Coefficients()
+    projection_matrix: _Projection | None = None
 
 
-def read_calibration(path: str | Path) -> Lens:
-    """The lens of the raw images. The rectification and projection matrices are not used."""
+def read_calibration(path: str | Path, rectified: bool = False) -> Lens:
+    """The lens of the raw images, or of those that ROS has rectified."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -49,19 +55,21 @@ def read_calibration(path: str | Path) -> Lens:
         raise PilotageError(
             f"{path} is not a calibration: it has no image_width, image_height or camera_matrix"
         )
+    return lens_from(document, rectified, str(path))
+
+
+def lens_from(fields: Mapping[str, object], rectified: bool, source: str) -> Lens:
+    """`fields` are named as in a calibration file."""
     try:
-        info = _CameraInfo.model_validate(document)
+        info = _CameraInfo.model_validate(fields)
         fx, _, cx, _, fy, cy, *_ = info.camera_matrix.data
-        return Lens(
-            width=info.image_width,
-            height=info.image_height,
-            fx=fx,
-            fy=fy,
-            cx=cx,
-            cy=cy,
-            distortion=info.distortion_coefficients.data,
-        )
+        distortion = () if rectified else info.distortion_coefficients.data
+        if rectified and info.projection_matrix and info.projection_matrix.data[0]:
+            fx, _, cx, _, _, fy, cy, *_ = info.projection_matrix.data
+        if not any(distortion[8:]):  # OpenCV pads its rational model to 14.
+            distortion = distortion[:8]
+        width, height = info.image_width, info.image_height
+        return Lens(width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy, distortion=distortion)
     except ValidationError as error:
-        raise PilotageError(
-            f"{path} is not a valid calibration: {describe_invalid(error.errors())}"
-        ) from error
+        cause = describe_invalid(error.errors())
+        raise PilotageError(f"{source} is not a valid calibration: {cause}") from error

@@ -1,1 +1,1 @@
-"""Readers of recorded camera streams."""
+"""Recorded camera streams and drives."""

@@ -11,14 +11,33 @@ def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "slam",
         help="track and map a recording",
-        description="Runs the robot's filter and map on a recording from a hand-held camera.",
-    )
-    parser.add_argument("recording", type=Path, metavar="RECORDING", help="a folder in the TUM RGB-D layout")
-    parser.add_argument(
-        "--camera", type=Path, metavar="FILE", help="a ROS calibration (default: the folder's camera.yaml)"
+        description="Runs the robot's filter and map on a recording.",
     )
     parser.add_argument(
-        "--depth-scale", type=float, metavar="UNITS_PER_M", help="of the depth images (default: 5000)"
+        "recording",
+        type=Path,
+        metavar="RECORDING",
+        help="a TUM folder, a ROS 1 or ROS 2 bag, a RealSense recording, or a file from 'serve --record'",
+    )
+    parser.add_argument(
+        "--camera", type=Path, metavar="FILE", help="a ROS calibration (default: the recording's own)"
+    )
+    parser.add_argument(
+        "--depth-scale",
+        type=float,
+        metavar="UNITS_PER_M",
+        help="of the depth images (default: 5000 in a TUM folder; millimetres or float metres in a bag)",
+    )
+    parser.add_argument("--depth-topic", metavar="TOPIC", help="where a bag has several")
+    parser.add_argument(
+        "--colour-topic", metavar="TOPIC", help="where a bag has several; 'none' for no colour"
+    )
+    parser.add_argument(
+        "--run",
+        dest="number",
+        type=int,
+        metavar="N",
+        help="where a recorded drive has several robots or restarts",
     )
     parser.add_argument(
         "--trajectory", type=Path, metavar="FILE", help="write the poses here as TUM text, camera to world"
@@ -36,6 +55,9 @@ def _slam(options: argparse.Namespace) -> None:
             options.recording,
             camera=options.camera,
             depth_scale=options.depth_scale,
+            depth_topic=options.depth_topic,
+            colour_topic=options.colour_topic,
+            run=options.number,
             trajectory=options.trajectory,
             progress=progress,
         )
