@@ -46,7 +46,7 @@ class Client:
     def telemetry(
         self, name: str, rate_hz: float = DEFAULT_RATE_HZ, topics: Sequence[Topic] = DEFAULT_TOPICS
     ) -> Generator[Message, None, None]:
-        """A robot's messages, until the link ends with a `ServiceError`. A slow reader skips all but events."""
+        """A robot's messages, until a `ServiceError` ends the link. A slow reader misses no event."""
         from pilotage_client.streams import Telemetry  # A shell's stop should not wait for its imports.
 
         return Telemetry(self._http, calls.RobotCalls(name).telemetry_path, rate_hz, topics).messages()

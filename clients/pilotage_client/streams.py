@@ -1,4 +1,4 @@
-"""Telemetry, for either client. A round is asked for only when the last has been read, so it is always fresh."""
+"""Telemetry, for either client. A round is asked for once the last has been read, so it is fresh."""
 
 from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
 from contextlib import contextmanager

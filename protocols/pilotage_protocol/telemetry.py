@@ -1,9 +1,10 @@
 """What watchers are sent, and what a driver's seat may set. Coordinates are in the map frame."""
 
+import base64
 import zlib
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, PlainSerializer
 
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.messages import Name
@@ -34,10 +35,12 @@ DEFAULT_RATE_HZ = 10.0
 NO_VALUE = 255
 
 Path = list[tuple[float, float]]
+Binary = Annotated[bytes, PlainSerializer(lambda data: base64.b64encode(data).decode(), when_used="json")]
+"""In standard base64. Pydantic's own is the URL-safe kind, which browsers do not read."""
 
 
 class _WithBytes(Model):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(val_json_bytes="base64")
 
 
 class Raster(_WithBytes):
@@ -49,7 +52,7 @@ class Raster(_WithBytes):
     columns: int
     rows: int
     step: float
-    levels: bytes
+    levels: Binary
     """A zlib stream of one byte a cell. Its value is that many steps, unless the byte is `NO_VALUE`."""
 
     def values(self) -> "NDArray[np.float64]":
@@ -102,8 +105,8 @@ class BeliefMessage(Model):
 
 class RolloutsMessage(Model):
     type: Literal["rollouts"] = "rollouts"
-    valid: list[Path] = []
-    rejected: list[Path] = []
+    valid: list[Path]
+    rejected: list[Path]
 
 
 class MapMessage(Model):
@@ -130,7 +133,7 @@ class TrackabilityMessage(Model):
 
 class PictureMessage(_WithBytes):
     type: Literal["colour", "depth", "model"]
-    jpeg: bytes | None
+    jpeg: Binary | None
     """None if there is no such picture."""
 
 

@@ -47,7 +47,7 @@ export function showCap() {
 
 export function showPicture({ type, jpeg }) {
   $(type).hidden = !jpeg;
-  if (jpeg) $(type).src = `data:image/jpeg;base64,${jpeg.replaceAll("-", "+").replaceAll("_", "/")}`;
+  if (jpeg) $(type).src = `data:image/jpeg;base64,${jpeg}`;
 }
 
 export function showOptions(select, names) {

@@ -29,7 +29,7 @@ async def follow_events(
     after: Annotated[int | None, Query(ge=0)] = None,
     last_event_id: Annotated[int | None, Header(ge=0)] = None,
 ) -> EventStream:
-    """Those after the given id, and then new ones as they happen. A browser that reconnects sends the header."""
+    """Those after the given id, then new ones as they happen. A reconnecting browser sends the header."""
     first = next(each for each in (last_event_id, after, fleet.events.latest_id) if each is not None)
     lines = _lines(fleet.events, first, request.app.state.closing)
     return EventStream(lines, headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})

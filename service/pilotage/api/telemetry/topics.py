@@ -69,7 +69,7 @@ def _rollouts(board: Board, setup: Setup) -> RolloutsMessage:
     if board.decision and board.decision.trajectory:
         search = board.decision.trajectory.search
     if search is None:
-        return RolloutsMessage()
+        return RolloutsMessage(valid=[], rejected=[])
     paths, valid = search.paths(_MOST_ROLLOUTS)
     paths = _thinned(paths, _POINTS_A_ROLLOUT)
     return RolloutsMessage(valid=_in_map(board, paths[valid]), rejected=_in_map(board, paths[~valid]))
