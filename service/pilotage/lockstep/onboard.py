@@ -18,19 +18,19 @@ class Onboard:
         """What the wheels were last told."""
         self._robot = robot
         self._sends_odometry, self._sends_colour = odometry, colour
-        self._plan = Plan(frame_stamp_ns=0)
+        self.plan = Plan(frame_stamp_ns=0)
         self._flow = Flow()
         self._applied = deque([(0, self.command)], MAX_APPLIED)
         self._sequence = itertools.count()
 
     def accept(self, plan: Plan, now_ns: int) -> None:
         if self._flow.admit(plan, now_ns):
-            self._plan = plan
+            self.plan = plan
             self.drive(now_ns)
 
     def drive(self, now_ns: int) -> None:
-        expired = (now_ns - self._plan.frame_stamp_ns) * 1e-9 >= PLAN_LIFETIME_S - EARLY_S
-        command = Command() if expired else self._plan.command_at(now_ns, self._robot.body)
+        expired = (now_ns - self.plan.frame_stamp_ns) * 1e-9 >= PLAN_LIFETIME_S - EARLY_S
+        command = Command() if expired else self.plan.command_at(now_ns, self._robot.body)
         if command != self.command:
             self.command = command
             self._applied.append((now_ns, command))

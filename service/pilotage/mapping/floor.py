@@ -129,11 +129,11 @@ def _mark(
                     continue
                 measured = sight.depth_m[row, column]
                 seen_x, seen_y, height = point_at(sight, row, column, measured)
-                if measured == 0 or abs(height) > floor_tolerance_m(depth):
+                if not 0 < measured < f32(1.5 * FLOOR_RANGE_M) or abs(height) > floor_tolerance_m(depth):
                     missed = footing[column] if measured == 0 else height < 0
                     if missed and depth < sure_m and submaps[cell] == _UNSEEN:
                         misses[cell] = min(misses[cell] + 1, _MISSES_OF_A_DROP)
                     continue
-                if measured < depth:  # the ray may have met the foot of a wall, which hides what is behind
-                    cell = cell_of(grid, seen_x, seen_y)
+                # Only where it really ended: it may have met the foot of a wall, or the far side of a pit.
+                cell = cell_of(grid, seen_x, seen_y)
             submaps[cell], misses[cell] = submap, 0

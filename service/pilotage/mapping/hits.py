@@ -29,7 +29,9 @@ _SURE_RANGE_M = 3.0
 _HEADROOM_M = 0.03
 _SLICE_M = 0.06
 _MAX_STRENGTH = 3
-_SILENT_FRAMES, _FLICKER_FRAMES = 15, 2
+_SILENT_FRAMES, _VISITOR_FRAMES = 15, 2
+_STEEPEST = 5.0
+"""The tangent of the most glancing angle at which a surface is believed."""
 _DENSE_RANGE_M = 1.5
 """Nearer than this, every second pixel is enough to find a chair leg."""
 
@@ -44,8 +46,10 @@ _HIT = np.dtype(
         ("seen_s", np.float64),
         ("arrived_s", np.float64),  # when it appeared on floor that had been seen bare; else minus infinity
         ("silent_frames", np.int32),
+        ("answers", np.bool_),  # false once it has been in view and given no reading
         ("submap", np.int32),  # the one that it moves with
-    ]
+    ],
+    align=True,
 )
 
 
@@ -98,6 +102,18 @@ def _supported_depth(depth_m: Floats, row: int, column: int) -> float:
 
 
 @element
+def _is_flying(sight: Sight, row: int, column: int) -> bool:
+    """Whether a pixel hangs between a nearer surface on one side and a farther one on the other."""
+    depth_m = sight.depth_m
+    centre = depth_m[row, column]
+    step = max(f32(2 * _STEEPEST) * centre / sight.pinhole.fx, depth_tolerance_m(centre))
+    left, right = depth_m[row, column - 2], depth_m[row, column + 2]
+    above, below = depth_m[row - 2, column], depth_m[row + 2, column]
+    across = 0 < min(left, right) < centre - step and max(left, right) > centre + step
+    return bool(across or (0 < min(above, below) < centre - step and max(above, below) > centre + step))
+
+
+@element
 def _amid(cells: Mask, row: int, column: int) -> bool:
     """Not merely at their rim, where floor meets the foot of a wall."""
     return bool(
@@ -122,6 +138,7 @@ def _rays_at(sight: Sight, x: float, y: float, z: float) -> tuple[int, int, floa
 @element
 def _weaken_if_gone(hit: Any, sight: Sight) -> None:
     through, silent, depth = _rays_at(sight, hit.x, hit.y, hit.z)
+    hit.answers &= through + silent < 9
     if through + silent < 9:
         hit.silent_frames = 0
     elif through >= 5:
@@ -129,10 +146,10 @@ def _weaken_if_gone(hit: Any, sight: Sight) -> None:
     elif f32(1.5 * MIN_DEPTH_M) < depth < f32(1.25) * hit.nearest_m:
         # With nothing in range behind it, no ray can be seen to pass. It has gone if it stays silent at a
         # range from which it has answered, while the camera sees through the space beneath it.
-        through_beneath, silent_beneath, _ = _rays_at(sight, hit.x, hit.y, min(hit.z / f32(2), f32(0.1)))
+        through_beneath, silent_beneath, _ = _rays_at(sight, hit.x, hit.y, min(hit.z / f32(2), f32(0.05)))
         hit.silent_frames += through_beneath >= 5 and through_beneath + silent_beneath == 9
-    flicker = hit.strength == 1 and hit.arrived_s == hit.seen_s
-    if through == 9 or hit.silent_frames > (_FLICKER_FRAMES if flicker else _SILENT_FRAMES):
+    visitor = hit.arrived_s > -np.inf
+    if through == 9 or hit.silent_frames > (_VISITOR_FRAMES if visitor else _SILENT_FRAMES):
         hit.strength -= 1
 
 
@@ -148,12 +165,14 @@ def _add_hits(
     submap: int,
 ) -> int:
     slices_per_m = f32(hits.shape[1] - 0.001) / robot.top_m
-    for row in range(1, sight.depth_m.shape[0] - 1):
-        for column in range(1, sight.depth_m.shape[1] - 1):
+    for row in range(2, sight.depth_m.shape[0] - 2):
+        for column in range(2, sight.depth_m.shape[1] - 2):
             depth = sight.depth_m[np.uint64(row), np.uint64(column)]
             if depth == 0 or depth > f32(RANGE_M) or (depth < f32(_DENSE_RANGE_M) and (row | column) & 1):
                 continue
             if not floor_tolerance_m(depth) < point_at(sight, row, column, depth)[2] < robot.top_m:
+                continue
+            if _is_flying(sight, row, column):
                 continue
             depth = _supported_depth(sight.depth_m, row, column)
             x, y, z = point_at(sight, row, column, depth)
@@ -181,7 +200,7 @@ def _add_hits(
                 hit.nearest_m = min(hit.nearest_m, depth)
             if hit.seen_s != sight.stamp_s or hit.strength == 0:
                 hit.strength, hit.seen_s = min(hit.strength + 1, _MAX_STRENGTH), sight.stamp_s
-                hit.silent_frames = 0
+                hit.silent_frames, hit.answers = 0, True
     return columns
 
 
@@ -190,7 +209,7 @@ def _clear_and_collect(hits: Hits, sight: Sight, found: Obstacles) -> int:
     count = 0
     for column in range(hits.shape[0]):
         x, y, total_weight, nearest_m, seen_s = f32(0), f32(0), f32(0), f32(np.inf), -np.inf
-        arrived_s, strength = np.inf, 0
+        arrived_s, strength, answers = np.inf, 0, False
         for level in range(hits.shape[1]):
             hit = hits[column, level]
             if hit.strength > 0 and hit.seen_s != sight.stamp_s:
@@ -200,8 +219,9 @@ def _clear_and_collect(hits: Hits, sight: Sight, found: Obstacles) -> int:
                 x, y, total_weight = x + weight * hit.x, y + weight * hit.y, total_weight + weight
                 nearest_m, seen_s = min(nearest_m, hit.nearest_m), max(seen_s, hit.seen_s)
                 arrived_s, strength = min(arrived_s, hit.arrived_s), max(strength, hit.strength)
+                answers |= hit.answers
         if total_weight > 0:
-            found.arrived_s[count] = arrived_s
+            found.arrived_s[count], found.answers[count] = arrived_s, answers
             found.points[count, 0], found.points[count, 1] = x / total_weight, y / total_weight
             found.confirmed[count], found.seen_s[count] = (
                 nearest_m < f32(_SURE_RANGE_M) and strength > 1,

@@ -15,6 +15,7 @@ from pilotage.mapping.grid import CELL_M, Grid, Table, cell_of
 Mask = NDArray[np.bool_]
 
 _MOVING_S = 1.0
+_MOVABLE_M = 0.9
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -26,15 +27,13 @@ class Obstacles(NamedTuple):
     seen_s: Doubles
     arrived_s: Doubles
     """When it appeared on floor that had been seen bare. Minus infinity if it may always have been there."""
+    answers: Mask
+    """It gave a reading when it was last in view."""
 
     @staticmethod
     def at(points: Floats, seen_s: float) -> "Obstacles":
-        return Obstacles(
-            points,
-            np.ones(len(points), np.bool_),
-            np.full(len(points), seen_s),
-            np.full(len(points), -np.inf),
-        )
+        yes = np.ones(len(points), np.bool_)
+        return Obstacles(points, yes, np.full(len(points), seen_s), np.full(len(points), -np.inf), yes.copy())
 
     def only(self, which: Mask | slice) -> "Obstacles":
         return Obstacles._make(values[which] for values in self)
@@ -62,8 +61,17 @@ class Layers:
 
     def moving(self) -> Floats:
         """(n, 2): obstacles that have just appeared on bare floor, and so may be coming nearer."""
-        points, confirmed, _, arrived_s = self.obstacles
+        points, confirmed, _, arrived_s, _ = self.obstacles
         return points[confirmed & (arrived_s > self.stamp_s - _MOVING_S)]
+
+    def movable(self) -> Mask:
+        """Which obstacles were not always there, have fallen silent, or are small and stand alone."""
+        points = self.obstacles.points
+        near = self.clearance(self.grid, 2 * CELL_M).values < 1.5 * CELL_M
+        _, clumps, boxes, _ = cv2.connectedComponentsWithStats(near.view(np.uint8))
+        small = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * CELL_M < _MOVABLE_M
+        changed = np.isfinite(self.obstacles.arrived_s) | ~self.obstacles.answers
+        return np.asarray(changed | small[self.grid.read(clumps, points)])
 
     def clearance(self, grid: Grid, reach_m: float) -> Table:
         """The distance to the nearest obstacle, up to `reach_m`."""

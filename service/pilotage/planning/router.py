@@ -43,7 +43,7 @@ class Router:
             route = self._to_goal(now_s, pose, layers, trackability, may_cross)
             if len(route.path) == 0 and self._doubts_left and now_s > self._doubted_s + _DOUBT_EVERY_S:
                 # A door may have opened, or a person moved on. Before giving up, go and see what is known
-                # only from earlier drives, or was not always there.
+                # only from earlier drives, or could have walked away.
                 self._doubted_s, self._doubts_left = max(now_s - 1.0, self._began_s), self._doubts_left - 1
                 route = self._to_goal(now_s, pose, layers, trackability, may_cross)
             self._lookout.consider(now_s, pose, layers, route.path)
@@ -70,15 +70,14 @@ class Router:
         return self._route(pose, way, terrain.goal, reason)
 
     def _terrain(self, pose: Pose2, layers: Layers, destination: Destination) -> Terrain:
-        points, confirmed, seen_s, arrived_s = layers.obstacles
+        points, confirmed, seen_s, *_ = layers.obstacles
         # From afar a doorway can look shut, so such hits bar nothing until the robot has been near them.
         if math.dist(pose[:2], self._visited[-1]) > 0.5:
             self._visited.append(pose[:2])
         sure = confirmed.copy()
         sure[~confirmed] = cdist(points[~confirmed], self._visited).min(axis=1) < reach_m(self._body)
-        sure &= seen_s > np.where(
-            np.isfinite(arrived_s), self._doubted_s, min(self._doubted_s, self._began_s)
-        )
+        if self._doubted_s > -math.inf:
+            sure &= seen_s > np.where(layers.movable(), self._doubted_s, self._began_s)
         barriers = np.vstack([points[sure], self._lookout.unseeable])
         return Terrain(self._body, self._blind_m, pose, layers, destination, barriers, points[~sure])
 
