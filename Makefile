@@ -3,16 +3,19 @@ BIN := .venv/bin
 # A range would take a build of several gigabytes.
 TORCH := torch==2.13.0
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow soak lint bench
 
 demo: .venv/installed-plain
 	$(BIN)/pilotage demo
 
 test: .venv/installed-all
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow and not soak"
 
 test-slow: .venv/installed-all
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m "slow and not soak"
+
+soak: .venv/installed-all
+	$(BIN)/pytest -m soak --timeout 3600 -rP
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
