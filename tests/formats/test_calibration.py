@@ -21,6 +21,7 @@ LENS = Lens(width=640, height=480, fx=500, fy=510, cx=320.5, cy=240, distortion=
         TEXT.encode(),
         ("# front camera\n\n" + TEXT).replace("\n", "\r\n").encode("utf-8-sig"),
         ("%YAML:1.0\n---\n" + TEXT.replace("camera_matrix:", "camera_matrix: !!opencv-matrix")).encode(),
+        ("#%YAML:1.0\n---\n" + TEXT).replace("\n", "\r").encode(),
         TEXT.encode("utf-16"),
     ],
 )
@@ -45,6 +46,14 @@ def test_names_what_is_wrong(tmp_path, text, cause):
     (tmp_path / "camera.yaml").write_text(text)
     with pytest.raises(PilotageError, match=cause):
         read_calibration(tmp_path / "camera.yaml")
+
+
+def test_rectified_images_follow_the_projection_matrix(tmp_path):
+    projection = "projection_matrix: {data: [400, 0, 321, -40, 0, 410, 241, 0, 0, 0, 1, 0]}"
+    (tmp_path / "camera.yaml").write_text(TEXT + projection)
+    assert read_calibration(tmp_path / "camera.yaml") == LENS
+    rectified = Lens(width=640, height=480, fx=400, fy=410, cx=321, cy=241)
+    assert read_calibration(tmp_path / "camera.yaml", rectified=True) == rectified
 
 
 def test_reads_real_files(data):

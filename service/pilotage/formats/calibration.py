@@ -48,7 +48,7 @@ def read_calibration(path: str | Path, rectified: bool = False) -> Lens:
         )
     try:
         # OpenCV's first line is not YAML. The base loader builds only strings, and passes over OpenCV's tags.
-        document = yaml.load(re.sub(rb"%YAML:.*", b"", content), yaml.BaseLoader)
+        document = yaml.load(re.sub(rb"%YAML:[\d.]+", b"", content), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise PilotageError(f"{path} is not YAML: {' '.join(str(error).split())[:200]}") from error
     if not isinstance(document, dict):

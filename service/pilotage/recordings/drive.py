@@ -31,6 +31,8 @@ class DriveRecording(Recording):
     pans_rad: dict[int, float] = field(default_factory=dict)
     """For every frame, by stamp."""
     located: _Poses = field(default_factory=dict)
+    """Where the service took it to be."""
+    references: _Poses = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.pans_rad)
@@ -46,14 +48,10 @@ class DriveRecording(Recording):
             elif own and record.robot == self.robot and record.fields["type"] == "Frame":
                 yield record.frame(self.camera)
 
-    @property
-    def estimate(self) -> Trajectory | None:
-        """Where the service took the camera to be."""
-        return self.camera_trajectory(self.located)
-
-    def camera_trajectory(self, poses: _Poses) -> Trajectory | None:
+    def trajectory(self, poses: _Poses, camera: Camera) -> Trajectory | None:
+        """Of a camera mounted so, on a base with these poses."""
         matrices = [
-            Pose2(*pose).matrix() @ base_from_optical(self.camera, self.pans_rad[stamp_ns])
+            Pose2(*pose).matrix() @ base_from_optical(camera, self.pans_rad[stamp_ns])
             for stamp_ns, pose in poses.items()
         ]
         return Trajectory(np.array(list(poses)) * 1e-9, np.array(matrices)) if poses else None
@@ -62,27 +60,27 @@ class DriveRecording(Recording):
 def read_runs(path: Path) -> list[DriveRecording]:
     """Those that have frames, in the order in which they began."""
     file = DriveFile(path)
-    runs: list[tuple[DriveRecording, _Poses]] = []
-    latest: dict[str, tuple[DriveRecording, _Poses]] = {}
+    runs: list[DriveRecording] = []
+    latest: dict[str, DriveRecording] = {}
     for record in file:
         fields = record.fields
         if fields["type"] == "Setup":
             camera, body = Camera.model_validate(fields["camera"]), Body.model_validate(fields["body"])
-            latest[record.robot] = DriveRecording(file, record.robot, len(runs) + 1, camera, body), {}
+            latest[record.robot] = DriveRecording(file, record.robot, len(runs) + 1, camera, body)
             runs.append(latest[record.robot])
-        run, references = latest[record.robot]
+        run = latest[record.robot]
         if fields["type"] == "Located":
             run.located[fields["stamp_ns"]] = fields["pose"]
         elif fields["type"] == "Frame":
             header = fields["header"]
             run.pans_rad[header["stamp_ns"]] = header["pan_rad"]
             if header["reference_pose"]:
-                references[header["stamp_ns"]] = header["reference_pose"]
-    for run, references in runs:
-        run.truth = run.camera_trajectory(references)
-    if not any(len(run) for run, _ in runs):
+                run.references[header["stamp_ns"]] = header["reference_pose"]
+    for run in runs:
+        run.truth = run.trajectory(run.references, run.camera)
+    if not any(map(len, runs)):
         raise PilotageError(f"{path} holds no frames")
-    return [run for run, _ in runs if len(run)]
+    return [run for run in runs if len(run)]
 
 
 def choose_run(path: Path, number: int | None) -> DriveRecording:

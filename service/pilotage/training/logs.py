@@ -1,4 +1,4 @@
-"""Drives from pairs of TUM trajectories: what a tracker estimated, and a reference."""
+"""Drives from recordings, or from pairs of TUM trajectories: what a tracker estimated, and a reference."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from pilotage.geometry import Doubles
 from pilotage.learning.views import RATE_HZ, WINDOW, Drive
+from pilotage.recordings.drive import read_runs
 from pilotage.recordings.tum_text import Trajectory, read_trajectory
 from pilotage_protocol.errors import PilotageError
 
@@ -17,13 +18,36 @@ _MAX_GAP_S = 0.5
 
 
 def read_drives(estimate_path: Path, reference_path: Path) -> list[Drive]:
-    """One for each stretch of time that both files cover."""
     estimate, reference = _read(estimate_path), _read(reference_path)
     if np.median(reference.world_from_optical[:, 2, 1]) > -0.3:
         raise PilotageError(
             f"{reference_path} must hold poses of an upright camera (x right, y down, z ahead) "
             "in the map frame, whose z is up"
         )
+    if not (drives := _stretches(estimate, reference)):
+        raise PilotageError(
+            f"{estimate_path} and {reference_path} never cover the same {WINDOW / RATE_HZ:g} s; "
+            "their stamps must be seconds on one clock"
+        )
+    return drives
+
+
+def read_recorded_drives(path: Path) -> list[Drive]:
+    """The service's own estimates, against the `reference_pose` that robots sent with their frames."""
+    drives = []
+    for run in read_runs(path):
+        # The table is by the place of the base.
+        centred = run.camera.model_copy(update={"forward_m": 0.0, "left_m": 0.0})
+        estimate, reference = (run.trajectory(poses, centred) for poses in (run.located, run.references))
+        if estimate and reference:
+            drives += _stretches(estimate, reference)
+    if not drives:
+        raise PilotageError(f"no robot in {path} sent a reference_pose for over {WINDOW / RATE_HZ:g} s")
+    return drives
+
+
+def _stretches(estimate: Trajectory, reference: Trajectory) -> list[Drive]:
+    """One for each stretch of time that both cover."""
     first_s = max(estimate.stamps_s[0], reference.stamps_s[0])
     last_s = min(estimate.stamps_s[-1], reference.stamps_s[-1])
     stamps_s = np.arange(first_s, max(first_s, last_s), 1 / RATE_HZ)
@@ -34,11 +58,6 @@ def read_drives(estimate_path: Path, reference_path: Path) -> list[Drive]:
             believed, true = (_poses_at(own, stamps_s[frames]) for own in (estimate, reference))
             views = np.column_stack([true[:, :2, 3], np.arctan2(true[:, 1, 2], true[:, 0, 2])])
             drives.append(Drive(views, believed, true))
-    if not drives:
-        raise PilotageError(
-            f"{estimate_path} and {reference_path} never cover the same {WINDOW / RATE_HZ:g} s; "
-            "their stamps must be seconds on one clock"
-        )
     return drives
 
 

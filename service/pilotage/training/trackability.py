@@ -13,7 +13,7 @@ from pilotage.formats.trackability import read_trackability, write_trackability
 from pilotage.learning.extra import require_torch
 from pilotage.learning.views import DISCOUNT, for_navigator, learn_views
 from pilotage.planning.margins import MARGIN_M
-from pilotage.training.logs import read_drives
+from pilotage.training.logs import read_drives, read_recorded_drives
 from pilotage_protocol.errors import PilotageError
 
 MAX_HEADINGS = 72
@@ -29,20 +29,22 @@ def train_trackability(
     seed: int = 0,
     workers: int | None = None,
     progress: Progress = lambda done, total: None,
+    recordings: Sequence[str | Path] = (),
 ) -> dict[str, object]:
-    """From a scene, or from (estimate, reference) pairs of files. Writes `out`, and draws it in `out`.svg."""
+    """From a scene, or recordings and (estimate, reference) files. Writes `out`, and draws `out`.svg."""
     require_torch()
     check_run("rollouts", rollouts, seed, workers)
-    if (scene is None) == (not logs):
-        raise PilotageError("give either a scene to simulate, or logs")
-    if logs and rollouts:
+    if (scene is None) == (not logs and not recordings):
+        raise PilotageError("give either a scene to simulate, or logs or recordings")
+    if scene is None and rollouts:
         raise PilotageError("rollouts are simulated in a scene; logs take none")
     if not 1 <= headings <= MAX_HEADINGS:
         raise PilotageError(f"headings must be between 1 and {MAX_HEADINGS}")
     _check_writable(Path(out))
     if scene is None:
         drives = [drive for estimate, truth in logs for drive in read_drives(Path(estimate), Path(truth))]
-        source = "logs " + ", ".join(Path(estimate).name for estimate, _ in logs)
+        drives += [drive for path in recordings for drive in read_recorded_drives(Path(path))]
+        source = "logs " + ", ".join(Path(path).name for path in (*(pair[0] for pair in logs), *recordings))
     else:
         scene = scene if isinstance(scene, Scene) else read_scene(scene)
         x_min, y_min, x_max, y_max = scene.floor.bounds

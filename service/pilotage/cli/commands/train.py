@@ -24,6 +24,14 @@ def register(subparsers: Subparsers) -> None:
         metavar=("ESTIMATE", "REFERENCE"),
         help="instead of a scene: two TUM trajectories of the camera; may be repeated",
     )
+    part.add_argument(
+        "--recording",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="instead of a scene: a recorded drive whose frames have a reference_pose; may be repeated",
+    )
     part.add_argument("--out", type=Path, default=Path("trackability.safetensors"), metavar="FILE")
     part.add_argument(
         "--headings", type=int, default=16, metavar="N", help="viewing directions (default: 16)"
@@ -48,5 +56,6 @@ def _trackability(options: argparse.Namespace) -> None:
             options.seed,
             options.workers,
             progress,
+            options.recording,
         )
     show(summary, options.json)
