@@ -55,7 +55,7 @@ def test_a_file_from_windows_is_read_and_updated_with_its_comments(tmp_path):
 
 
 def test_the_starter_is_valid_once_its_signs_are_taken_away():
-    filled = STARTER.replace("# Measure", "## Measure").replace("\n# ", "\n")
+    filled = STARTER.partition("signs.")[2].replace("\n# ", "\n")
     config = parse_config(filled, Path("robot.toml"))
     assert (config.body.radius_m, config.base.adapter) == (0.2, "serial_base:SerialBase")
 
