@@ -12,6 +12,8 @@ SLOW_S = 0.1
 _QUICK_S = SLOW_S / 6
 """Twice the side is four times the bytes, and that must still leave a margin."""
 _QUICK_FRAMES = 30
+_SLACK = 1.5
+"""On a link that is never idle, heartbeats queue too, and the queue would pass for the link's delay."""
 _UNTIMED_IN_FLIGHT = 2
 
 logger = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ class Pace:
         """Frames are spread over the round trip, so that on a long link the plans come evenly too."""
         if not (in_flight_ns and self._frames_s):
             return len(in_flight_ns) < _UNTIMED_IN_FLIGHT
-        gap_s = max(self._crossing_s(), min(self._frames_s) / FRAMES_IN_FLIGHT)
+        gap_s = max(_SLACK * self._crossing_s(), min(self._frames_s) / FRAMES_IN_FLIGHT)
         return len(in_flight_ns) < FRAMES_IN_FLIGHT and (now_ns - in_flight_ns[-1]) * 1e-9 >= gap_s
 
     def note_heartbeat(self, sent_ns: int, now_ns: int) -> None:

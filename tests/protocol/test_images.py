@@ -7,6 +7,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pilotage_client.shrinking import shrunk_colour, shrunk_depth
 from pilotage_protocol.hardware import Lens
 from pilotage_protocol.images import decode_colour, decode_depth, encode_colour, encode_depth
 from pilotage_protocol.wire import ProtocolError
@@ -28,6 +29,22 @@ def test_colour_agrees_with_another_codec_both_ways():
     theirs = cv2.imdecode(np.frombuffer(encode_colour(RGB), np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
     ours = decode_colour(cv2.imencode(".jpg", RGB[..., ::-1])[1].tobytes(), LENS)
     assert all(np.abs(image - RGB.astype(int)).mean() < 2.5 for image in (theirs, ours))
+
+
+@pytest.mark.parametrize("factor", [2, 4])
+def test_a_shrunk_frame_keeps_a_thin_post_and_invents_nothing(factor):
+    lens = Lens(width=640, height=480, fx=384, fy=384, cx=320, cy=240)
+    depth = np.full((480, 640), 3000, np.uint16)
+    depth[:, 1::2], depth[:, 101], depth[:40], depth[100:104, :4], depth[200, 7] = 3010, 900, 0, 65535, 0
+    decoded = decode_depth(encode_depth(shrunk_depth(depth, factor)), lens)
+    assert (decoded[40:, 101] == 900).all() and not decoded[:40].any() and not decoded[100:104, :4].any()
+    assert set(np.unique(decoded)) <= {0, 900, 3003, 3004, 3005}
+    rgb = cv2.resize(RGB, (640, 480))
+    expected = cv2.resize(rgb, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    np.testing.assert_allclose(shrunk_colour(rgb, factor), expected.astype(int), atol=1)
+    assert np.abs(decode_colour(encode_colour(expected), lens) - rgb.astype(int)).mean() < 2.5
+    with pytest.raises(ProtocolError, match="640x480 pixels need"):
+        decode_depth(encode_depth(shrunk_depth(depth, 8)), lens)
 
 
 def test_a_grey_jpeg_becomes_rgb():

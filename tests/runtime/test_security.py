@@ -16,7 +16,7 @@ from pilotage.runtime.keys import Keyring
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_client import PilotageError, Robot, RobotError
 from pilotage_protocol.pairing import Pairing
-from tests.support.services import ServiceThread
+from tests.support.services import Process, ServiceThread
 from tests.support.waiting import wait_for
 
 
@@ -121,6 +121,14 @@ def test_a_websocket_needs_a_token_and_its_own_origin(secure, shell, name):
                 connect(url, proxy=None, **options)
         with connect(url, proxy=None, subprotocols=offer, origin=secure.url) as socket:
             assert socket.subprotocol == "pilotage"
+
+
+@pytest.mark.slow
+def test_a_simulated_robot_drives_on_its_pairing_alone(secure, shell, name):
+    with Process("sim", env=os.environ | {"PILOTAGE_PAIRING": shell("pair", name)}):
+        secure.wait_for_status(name, reason="no_goal")
+        goal = secure.post(f"{name}/goals", x=0, y=0, yaw=1, frame="robot")
+        assert secure.wait_for_end(name, goal)["state"] == "succeeded"
 
 
 def test_on_loopback_there_is_nothing_to_pair(service, capsys):

@@ -192,6 +192,25 @@ def test_silence_fails_the_goal_and_a_return_does_not_revive_it(peer, service):
     assert service.get(peer.name)["goal"] is None
 
 
+def test_an_outage_that_only_the_robots_clock_shows_fails_the_goal(peer, service):
+    """As when the service's machine has slept."""
+    goal = driving(peer, service)
+    with Peer(service, peer.name) as again:
+        again.hello()
+        assert answered(again, sequence=peer.sequence + 600).knots == ()
+    assert service.wait_for_end(peer.name, goal)["reason"] == "disconnected"
+
+
+def test_one_wild_stamp_or_a_count_from_zero_blocks_no_frame(peer):
+    for fields in {"sequence": 100}, {"stamp_ns": 2**63 - 1}, {}, {"sequence": 0}, {}:
+        answered(peer, **fields)
+
+
+def test_an_external_pose_is_refused(peer):
+    peer.frame(pose=(1.0, 2.0, 0.0))
+    assert "pose is not supported" in peer.expect(Refusal).reason
+
+
 def test_a_restart_starts_a_new_map_and_keeps_the_goals_and_the_stop(peer, service):
     request = {"x": 2, "y": 0, "id": "errand"}
     answered(peer, sequence=100)

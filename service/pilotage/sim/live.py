@@ -22,10 +22,11 @@ class LiveRobot:
         name: str = "sim",
         frame_rate_hz: float = FRAME_RATE_HZ,
         odometry: bool = False,
+        pairing: str | None = None,
     ) -> None:
         self.robot = robot
         """The truth, as of the latest frame."""
-        self._address, self._name = address, name
+        self._address, self._name, self._pairing = address, name, pairing
         self._period_s = 1 / frame_rate_hz
         self._sends_odometry = odometry
         self._stopping = threading.Event()
@@ -40,6 +41,7 @@ class LiveRobot:
         with Robot(
             self._address,
             name=self._name,
+            pairing=self._pairing,
             body=robot.body,
             camera=robot.camera,
             drive=self._drive,

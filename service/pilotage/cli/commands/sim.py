@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -11,12 +12,20 @@ from pilotage.cli.console import Subparsers
 from pilotage.cli.process import on_termination, reserve_cores
 from pilotage_protocol.errors import PilotageError
 
+_ADDRESS = "tcp://127.0.0.1:5555"
+
 
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("sim", help="run a simulated robot, as an ordinary client of the service")
     parser.add_argument("scene", nargs="?", type=Path, help="a scene file; without one, a generated house")
-    parser.add_argument("--connect", metavar="ADDRESS", default="tcp://127.0.0.1:5555", help="(%(default)s)")
-    parser.add_argument("--name", default="sim", help="the robot's name (%(default)s)")
+    parser.add_argument("--connect", metavar="ADDRESS", help=f"({_ADDRESS})")
+    parser.add_argument("--name", help="the robot's name (sim)")
+    parser.add_argument(
+        "--pairing",
+        metavar="STRING",
+        default=os.environ.get("PILOTAGE_PAIRING") or None,
+        help="from `pilotage pair`, with the name and address (PILOTAGE_PAIRING)",
+    )
     parser.add_argument("--task", metavar="N", type=int, default=0, help="start where this task starts (0)")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the house and the noise (0)")
     parser.add_argument("--odometry", action="store_true", help="send wheel odometry")
@@ -29,6 +38,7 @@ def run(options: argparse.Namespace) -> None:
     from pilotage.sim.houses import generate_house
     from pilotage.sim.live import LiveRobot
     from pilotage.sim.robot import SimulatedRobot
+    from pilotage_protocol.pairing import Pairing
 
     if options.seed < 0:
         raise PilotageError("--seed cannot be negative")
@@ -39,7 +49,11 @@ def run(options: argparse.Namespace) -> None:
         )
     task = scene.tasks[options.task] if scene.tasks else None
     robot = SimulatedRobot(scene, task.start if task else (0.0, 0.0, 0.0), seed=options.seed)
-    live = LiveRobot(robot, options.connect, options.name, odometry=options.odometry)
+    paired = Pairing.parse(options.pairing) if options.pairing else None
+    if options.name is None:
+        options.name = paired.name if paired else "sim"
+    address = options.connect or (paired.address if paired else _ADDRESS)
+    live = LiveRobot(robot, address, options.name, odometry=options.odometry, pairing=options.pairing)
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pilotage_client").setLevel(logging.INFO)
