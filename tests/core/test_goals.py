@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilotage.core.journal import Setup
+from pilotage.core.journal import STAGES, Setup
 from pilotage.core.mission import MAX_FINISHED_GOALS, Mission
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import (
@@ -17,6 +17,7 @@ from pilotage.core.orders import (
     Pause,
     Place,
     RefusedError,
+    Restart,
     Resume,
     Steer,
     Stop,
@@ -215,3 +216,12 @@ def test_a_robot_that_is_set_down_elsewhere_drives_on_in_its_map():
         simulation.order(Place(Pose2(*pose)))
         simulation.run(0.5)
         assert_reaches(simulation, 1, 1)
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_it_drives_on_after_a_stage_is_restarted(stage):
+    simulation = simulate(room())
+    assert_reaches(simulation, 1, 0)
+    for order in (Stop(), Restart(stage), Resume()):
+        simulation.order(order)
+    assert_reaches(simulation, 2.5, 0.5)

@@ -10,7 +10,7 @@ from pilotage.controllers import driving
 from pilotage.controllers.driving import CRAWL_MPS, Driving, State
 from pilotage.controllers.interface import Situation, Trajectory
 from pilotage.controllers.mpc import panning_to, search
-from pilotage.geometry import Floats, wrap
+from pilotage.geometry import Floats
 from pilotage.jit import element, f32
 from pilotage.localisation.field import DIRECTIONS, Field, error_at
 from pilotage.mapping.grid import CELL_M
@@ -20,6 +20,8 @@ from pilotage_protocol.reasons import Reason
 
 _LOOK_AHEAD_M = 1.5
 _CROSSING = (Reason.CROSSING_BLIND_SPOT, Reason.CROSSING_POOR_VIEW)
+_GLANCE_RAD = 0.4
+"""How far aside the camera may look while the floor just ahead is still unseen."""
 _PAN_COST_M = 0.1 * MARGIN_M
 """What a radian of looking aside must gain in error."""
 
@@ -78,20 +80,39 @@ class FilterAwareMpc:
         crossing = situation.route.reason in _CROSSING and route_error_m > MARGIN_M
         if crossing or abs(situation.pan_rad) > math.pi / 4:
             situation = replace(situation, speed_limit_mps=min(situation.speed_limit_mps, wary_mps(body)))
+        if _sweeps_a_poor_view(situation, pan_rad):
+            situation = replace(situation, speed_limit_mps=0.0)
         most_error_m = f32(max(MARGIN_M, 1.2 * route_error_m))
         best = search(situation, _optimiser, lambda drive: _Problem(drive, field, f32(pan_rad), most_error_m))
         return panning_to(pan_rad, best, situation)
 
 
 def _aim(situation: Situation, places: Floats, directions: Floats) -> float:
-    """The pan that gives the best views along the next of the route, as long as that has all been seen."""
+    """The pan that gives the best views along the next of the route."""
     room, max_pan_rad = situation.room, situation.body.max_pan_rad
-    if situation.route.reason is Reason.LOOKING or (room.grid.read(room.values, places[:6]) < 0).any():
+    if situation.route.reason is Reason.LOOKING:
         return 0.0
-    pans = np.array([wrap(turn * math.tau / DIRECTIONS) for turn in range(DIRECTIONS)])
-    pans = pans[abs(pans) <= max_pan_rad + 1e-6]
+    if (room.grid.read(room.values, places[:6]) < 0).any():
+        max_pan_rad = min(max_pan_rad, _GLANCE_RAD)
+    ahead = int(max_pan_rad * DIRECTIONS / math.tau + 1e-6)
+    pans = np.arange(-ahead, ahead + 1) * (math.tau / DIRECTIONS)
     views = np.broadcast_to(places, (len(pans), *places.shape))
     errors_m = situation.trackability.field.along(views, directions + pans[:, None])
-    # Errors well within the margin are all as good as none. Staying put breaks ties, so it does not dither.
-    costs_m = np.maximum(errors_m, MARGIN_M / 4).mean(axis=1)
+    # Errors well within the margin are all as good as none.
+    errors_m = np.maximum(errors_m, MARGIN_M / 4)
+    # The camera must come back to see the floor, through every view between there and straight ahead.
+    worst_m = errors_m.max(axis=1)
+    right_m, left_m = np.maximum.accumulate(worst_m[:ahead][::-1]), np.maximum.accumulate(worst_m[ahead:])
+    costs_m = errors_m.mean(axis=1) + 0.5 * np.r_[right_m[::-1], left_m]
+    # Staying put breaks ties, so it does not dither.
     return float(pans[(costs_m + _PAN_COST_M * (abs(pans) + 0.5 * abs(pans - situation.pan_rad))).argmin()])
+
+
+def _sweeps_a_poor_view(situation: Situation, pan_rad: float) -> bool:
+    """Whether the camera is on its way through a poor view to a much better one: the base then waits."""
+    if not situation.body.max_pan_rad:
+        return False
+    directions = situation.pose.yaw + np.linspace(situation.pan_rad, pan_rad, DIRECTIONS // 2 + 1)
+    here = np.full((len(directions), 2), situation.pose[:2], np.float32)
+    errors_m = situation.trackability.field.along(here, directions)
+    return bool(errors_m.max() > max(MARGIN_M, 2 * errors_m[-1]))

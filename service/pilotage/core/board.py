@@ -25,6 +25,8 @@ class MapSnapshot:
     drift_m: float
     """The standard deviation of the position, counting errors that the map has taken on."""
     depth_scale_fault: str | None
+    size_bytes: int
+    """Of the voxels, which outweigh the rest."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pilotage.core.board import Versions
+from pilotage.core.board import Board, Versions
 from pilotage.core.orders import Order
 from pilotage.formats.trackability import TrackabilityTable
 from pilotage.frame import Frame
@@ -46,4 +46,5 @@ class Finished:
     stage: Stage
 
 
-Entry = Setup | Frame | Ordered | Began | Finished
+Entry = Setup | Frame | Ordered | Began | Finished | Board
+"""A board follows each order and each step: it is what came of them."""

@@ -33,4 +33,5 @@ class Mapper:
             self._layers = self._obstacles.update(sight, belief.pose, start, self._surface.submap_id)
         trackability = self._trackability.update(belief, self._layers)
         fault = None if self._layers.floor_seen else depth_scale_fault(belief.frame.depth, self._camera)
-        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), fault)
+        size_bytes = sum(array.nbytes for submap in self._surface.submaps for array in submap.blocks.voxels)
+        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), fault, size_bytes)

@@ -27,6 +27,7 @@ from pilotage.core.orders import (
     Pause,
     Place,
     RefusedError,
+    Restart,
     Resume,
     Steer,
     Stop,
@@ -86,6 +87,7 @@ class Navigator:
             self._obey(now_s, order)
         finally:
             self._follow_mission()
+            self._journal(self.board)
 
     def due(self, stage: Stage, now_s: float) -> bool:
         board, last = self.board, self._last[stage]
@@ -124,6 +126,7 @@ class Navigator:
                     self.mission.conclude(snapshot.outcome)
                 self._publish(decision=snapshot)
                 self._follow_mission()
+        self._journal(self.board)
 
     def _obey(self, now_s: float, order: Order) -> None:
         match order:
@@ -161,6 +164,8 @@ class Navigator:
             case Place(pose):
                 self.mission.cancel_all()
                 self._publish(start=self.board.map_from_local.inverse().compose(pose))
+            case Restart(stage):
+                self._restart(stage)
             case Link(connected):
                 self.mission.set_connected(connected)
             case Tick():
@@ -172,6 +177,15 @@ class Navigator:
                         self.mission.conclude(Reason.NO_FRAMES)
             case _:
                 assert_never(order)
+
+    def _restart(self, stage: str) -> None:
+        self.stages.forget(stage, self.board)
+        if stage == "map":
+            self._publish(map=None, route=None)
+        if stage in ("filter", "map"):  # a new start makes a new filter
+            self._publish(start=self.board.belief.pose if self.board.belief else self.board.start)
+        if stage == "control":
+            self._publish(controller=make_controller(self.controller_name))
 
     def _follow_mission(self) -> None:
         if self.mission.target is not self.board.target:

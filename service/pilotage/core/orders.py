@@ -82,6 +82,13 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Restart:
+    """Throws away the state of a stage whose step raised or was abandoned. Stop the robot first."""
+
+    stage: str
+
+
+@dataclass(frozen=True)
 class Link:
     """Losing the robot fails its goals, so that its return cannot set it moving."""
 
@@ -104,6 +111,7 @@ Order = (
     | LetGo
     | CapSpeed
     | SwitchController
+    | Restart
     | Place
     | Link
     | Tick

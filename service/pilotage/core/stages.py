@@ -21,6 +21,15 @@ class Stages:
         self._router: Router | None = None
         self._pilot: Pilot | None = None
 
+    def forget(self, stage: str, board: Board) -> None:
+        """New objects, since an abandoned step may still be running on the old ones."""
+        if stage == "map":
+            self._mapper = Mapper(self._setup, self._blind_m, board.map_from_local)
+        elif stage == "route":
+            self._router = None
+        elif stage == "control":
+            self._pilot = None
+
     def filter(self, board: Board) -> Belief:
         assert board.frame
         if board.versions.start != self._starts:

@@ -1,6 +1,7 @@
 """Scene files: a floor, upright boxes and cylinders, and the tasks to drive among them."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -11,6 +12,7 @@ from pilotage_protocol.model import Model
 
 MAX_FILE_BYTES = 20_000_000
 MAX_SHAPES = 20_000
+_COMMENT_LINE = re.compile(rb"(?m)^(\xef\xbb\xbf)?[ \t]*//.*")
 
 
 def _ordered(bounds: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -118,7 +120,7 @@ def read_scene(path: str | Path) -> Scene:
     if len(content) > MAX_FILE_BYTES:
         raise PilotageError(f"{path} is larger than the {MAX_FILE_BYTES // 10**6} MB that a scene may be")
     try:
-        return Scene.model_validate(json.loads(content))
+        return Scene.model_validate(json.loads(_COMMENT_LINE.sub(b"", content)))
     except ValidationError as error:
         # The first cause only: a bad item also makes its whole list invalid.
         raise PilotageError(f"{path} is not a valid scene: {describe_invalid(error.errors()[:1])}") from error

@@ -6,6 +6,7 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotage.filtering.belief import Belief
 from pilotage.geometry import Floats, Pose2
@@ -22,6 +23,7 @@ BLIND_S = 0.25
 
 _ALARMING_M = 0.05
 _SPREAD_M = 0.9
+_EDGE_M = 0.25
 _LEARNING_PER_S = 3.0
 
 
@@ -39,6 +41,7 @@ class Experience:
         self.error_m: Floats = np.zeros((0, 0, DIRECTIONS), np.float32)
         self.blinding = np.zeros((0, 0), np.bool_)
         self._last: Belief | None = None
+        self._before_lapse: tuple[Pose2, Floats, NDArray[np.bool_]] | None = None
         self._visits: deque[_Visit] = deque()
         self._sighted_s = self._driving_s = -math.inf
 
@@ -49,6 +52,11 @@ class Experience:
 
     def update(self, belief: Belief, layers: Layers) -> None:
         last, self._last, now_s = self._last, belief, belief.frame.stamp_s
+        if last and last.aligned and not belief.aligned:
+            self._before_lapse = last.pose, self.error_m.copy(), self.blinding.copy()
+        elif belief.aligned and self._before_lapse:
+            self._acquit(belief, *self._before_lapse)
+            self._before_lapse = None
         if belief.aligned or is_too_near_to_see(belief, layers):
             self._sighted_s = now_s
         if belief.velocity.forward_mps > 0.05:
@@ -66,6 +74,19 @@ class Experience:
             self._learn(self._visits.popleft(), min(_LEARNING_PER_S * duration_s, 1.0))
         if blind or min(signal_m, math.sqrt(_variance(belief))) > _ALARMING_M:
             self._spread(view, signal_m, layers, every_way=blind and not belief.view.levels[-1].depth_m.any())
+
+    def _acquit(
+        self, belief: Belief, last_sighted: Pose2, error_m: Floats, blinding: NDArray[np.bool_]
+    ) -> None:
+        """A blind spot gives sight back where it took it. Otherwise the cause was passing, and is forgotten."""
+        past_m = last_sighted.inverse().compose(belief.pose).x
+        if (
+            belief.velocity.forward_mps < 0.05
+            and abs(past_m) > _EDGE_M
+            and error_m.shape == self.error_m.shape
+        ):
+            self.error_m, self.blinding = error_m, blinding
+            self._visits.clear()
 
     def _learn(self, visit: _Visit, rate: float) -> None:
         """Moves a visit's entry towards the discounted signals that followed it, and the value they led to."""
