@@ -67,6 +67,15 @@ class Latency(Model):
     p99: float
 
 
+class MountError(Model):
+    """How the camera is mounted, as the floor shows it, less what the robot states."""
+
+    pitch_rad: float
+    """Positive when it looks further down than stated."""
+    roll_rad: float
+    height_m: float
+
+
 class RobotStatus(Model):
     name: str
     connected: bool
@@ -86,6 +95,7 @@ class RobotStatus(Model):
     speed_cap_mps: float | None = None
     drift_m: float | None = None
     """The standard deviation of the position, counting errors that the map has taken on."""
+    mount_error: MountError | None = None
     rates_hz: dict[str, float]
     latency_ms: Latency | None
     dropped_frames: int

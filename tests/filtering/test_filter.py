@@ -150,6 +150,8 @@ def test_the_floor_corrects_a_mounting_that_is_off(start):
     for belief in beliefs:
         if np.median(belief.depth_m) > 0.8:
             assert belief.local_from_optical[2] == pytest.approx(base_from_optical(camera)[2], abs=0.008)
+    shown = beliefs[-1].mount_error
+    assert (shown.pitch_rad, shown.roll_rad, shown.height_m) == pytest.approx((0.05, -0.03, 0.02), abs=0.004)
 
 
 def test_a_panning_camera_leaves_the_base_where_it_is():

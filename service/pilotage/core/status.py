@@ -65,6 +65,7 @@ def status_of(
         controller=navigator.controller_name,
         speed_cap_mps=navigator.board.speed_cap_mps,
         drift_m=chart.drift_m if chart else None,
+        mount_error=belief.mount_error if belief else None,
         rates_hz=rates_hz,
         latency_ms=latency_ms,
         dropped_frames=dropped_frames,

@@ -8,6 +8,7 @@ from pilotage.geometry import Doubles, Floats, Pose2
 from pilotage.mapping.pinhole import Pinhole
 from pilotage.mapping.view import View
 from pilotage.motion import Slip, Twist
+from pilotage_protocol.schemas import MountError
 
 Tracking = Literal["good", "degraded", "lost"]
 
@@ -31,6 +32,8 @@ class Belief:
     tracking: Tracking
     aligned: bool
     """The frame was aligned to the map, or starts a piece of it, and so may be fused."""
+    mount_error: MountError | None
+    """None until the floor has been seen."""
 
     @property
     def depth_m(self) -> Floats:

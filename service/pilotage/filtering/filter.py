@@ -63,6 +63,7 @@ class Filter:
             prior_slip=self._motion.prior_slip,
             tracking="lost" if self._contradicted_s > _PATIENCE_S else _tracking(estimate, aligned),
             aligned=aligned,
+            mount_error=self._motion.mount_error,
         )
 
     def _measure(

@@ -1,5 +1,7 @@
 """The motion prior of a camera on a wheeled base."""
 
+import math
+
 import numpy as np
 
 from pilotage.filtering.dead_reckoning import DeadReckoning
@@ -10,6 +12,7 @@ from pilotage.mapping.view import View
 from pilotage.motion import Slip, Twist
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.messages import FrameHeader
+from pilotage_protocol.schemas import MountError
 
 _PLANAR = [0, 1, 5]
 """x, y and yaw within a perturbation of the base."""
@@ -46,6 +49,17 @@ class Wheeled:
     @property
     def velocity(self) -> Twist:
         return self._reckoning.velocity
+
+    @property
+    def mount_error(self) -> MountError | None:
+        if not self._floor_views:
+            return None
+        right, down, ahead, height_m = perturbed(self._stated, self._mount_error)[2].tolist()
+        return MountError(
+            pitch_rad=math.atan2(-ahead, math.hypot(right, down)) - self._camera.pitch_rad,
+            roll_rad=math.remainder(math.atan2(-right, -down) - self._camera.roll_rad, math.tau),
+            height_m=height_m - self._camera.height_m,
+        )
 
     def predict(self, header: FrameHeader, duration_s: float, view: View) -> PoseGaussian:
         pan_step_rad = header.pan_rad - self._pan_rad if duration_s else 0.0
