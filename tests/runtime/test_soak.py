@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import statistics
 import subprocess
 import time
 from collections import Counter
@@ -18,7 +19,7 @@ from pilotage.sim.robot import Pose, SimulatedRobot
 from pilotage_protocol.images import encode_colour, encode_depth
 from pilotage_protocol.messages import SILENCE_S, Heartbeat
 from pilotage_protocol.plan import PLAN_LIFETIME_S, Plan
-from tests.support.rig import Rig, frozen
+from tests.support.rig import START, Rig, frozen
 from tests.support.robots import ROOM, Peer
 from tests.support.services import ServiceProcess
 
@@ -143,3 +144,26 @@ def test_memory_is_flat_over_an_hour_parked_with_1000_goals_and_a_viewer_that_ne
         assert Counter(goal["state"] for goal in service.get("parked/goals"))["succeeded"] > 900
     print("resident kB, every six minutes:", sizes_kb)
     assert max(sizes_kb[1:]) < 1.05 * sizes_kb[1]
+
+
+@pytest.mark.parametrize("outage", ["cut", "held"])
+def test_the_stopping_distance_with_the_link_lost_at_full_speed(service, name, outage):
+    """The simulated base has no inertia, so the distance for braking is added from its stated limit."""
+    distances_m, times_s = [], []
+    for seed in range(5):
+        with Rig(service, f"{name}-{seed}", SimulatedRobot(ROOM, START, seed=seed), frame_rate_hz=30) as rig:
+            body = rig.robot.body
+            rig.set_off(speed_mps=0.98 * body.max_speed_mps)
+            before_m = rig.robot.travelled_m  # as of the latest frame, so never too late
+            with getattr(rig.relay, outage)():
+                lost_s = time.monotonic()
+                time.sleep(1)
+                distances_m.append(rig.robot.travelled_m - before_m)
+                times_s.append(
+                    next(g.at_s for g in rig.log if g.at_s > lost_s and not any(g.command)) - lost_s
+                )
+    braking_m = body.max_speed_mps**2 / (2 * body.max_accel_mps2)
+    print(f"zeros after {min(times_s):.3f} to {max(times_s):.3f} s and {min(distances_m):.3f} to", end=" ")
+    print(f"{max(distances_m):.3f} m; braking adds {braking_m:.2f} m")
+    assert max(times_s) <= PLAN_LIFETIME_S
+    assert statistics.median(distances_m) <= PLAN_LIFETIME_S * body.max_speed_mps

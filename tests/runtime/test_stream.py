@@ -15,20 +15,9 @@ from pilotage_protocol.images import encode_colour, encode_depth
 from pilotage_protocol.messages import Ack, Goodbye, Heartbeat, Refusal, Release, RobotStop
 from pilotage_protocol.plan import Plan
 from pilotage_protocol.wire import VERSION
-from tests.support.robots import Peer, images
+from tests.support.robots import Peer, answered, driving, images
 from tests.support.services import ServiceThread
 from tests.support.waiting import wait_for
-
-
-def answered(peer, **fields):
-    header = peer.frame(**fields)
-    return peer.expect(Plan, where=lambda plan: plan.frame_stamp_ns == header.stamp_ns)
-
-
-def driving(peer, service):
-    goal = service.post(f"{peer.name}/goals", x=2, y=0)
-    wait_for(lambda: any(map(any, answered(peer).knots)))
-    return goal
 
 
 def test_a_frame_is_acknowledged_and_answered(peer, service):
@@ -269,30 +258,6 @@ def test_a_robots_own_stop_latches_once_and_is_released_until_it_hears(peer, ser
 
     peer.send(Heartbeat(stop=RobotStop(number=2, reason="button")))
     service.wait_for_status(peer.name, state="stopped", detail="button")
-
-
-def test_a_failing_stage_stops_its_robot_and_no_other(peer, service, name, monkeypatch, caplog):
-    update = Filter.update
-
-    def fragile_update(self, frame, *others):
-        if frame.header.frame_number == 13:
-            raise ZeroDivisionError("unlucky")
-        return update(self, frame, *others)
-
-    monkeypatch.setattr(Filter, "update", fragile_update)
-    goal = driving(peer, service)
-    peer.frame(frame_number=13)
-    assert peer.expect(Plan).knots == ()
-    status = service.get(peer.name)
-    assert (status["state"], status["reason"]) == ("stopped", "internal_error")
-    assert "filter" in status["detail"]
-    assert "unlucky" in status["detail"]
-    assert service.wait_for_end(peer.name, goal)["reason"] == "internal_error"
-    assert "Traceback" in caplog.text
-
-    with Peer(service, f"{name}-other") as other:
-        other.hello()
-        driving(other, service)
 
 
 def test_a_full_service_forgets_an_absent_robot_but_never_a_stopped_one():

@@ -10,7 +10,9 @@ from pilotage.sim.robot import SimulatedRobot
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_protocol.images import encode_colour, encode_depth
 from pilotage_protocol.messages import FrameHeader, Heartbeat, Hello, Refusal, Welcome
+from pilotage_protocol.plan import Plan
 from pilotage_protocol.wire import decode_from_service, encode
+from tests.support.waiting import wait_for
 
 ROOM = Scene(
     name="room",
@@ -84,3 +86,14 @@ class Peer:
         header = self.header(**fields)
         self.send(header, *images())
         return header
+
+
+def answered(peer, **fields):
+    header = peer.frame(**fields)
+    return peer.expect(Plan, where=lambda plan: plan.frame_stamp_ns == header.stamp_ns)
+
+
+def driving(peer, service):
+    goal = service.post(f"{peer.name}/goals", x=2, y=0)
+    wait_for(lambda: any(map(any, answered(peer).knots)))
+    return goal

@@ -10,7 +10,7 @@ from functools import partial
 from pilotage.core.board import Decision
 from pilotage.core.journal import STAGES, Stage
 from pilotage.core.navigator import Navigator
-from pilotage.core.orders import Order, Resume, Stop, Tick
+from pilotage.core.orders import Order, Restart, Resume, Stop, Tick
 from pilotage.core.status import status_of
 from pilotage.runtime.chronicle import Chronicle
 from pilotage.runtime.clock import now_s
@@ -85,8 +85,9 @@ class Driver:
             del self._running_s[stage]
             self._loops[stage].cancel()
             self._loops[stage] = asyncio.create_task(self._loop(stage))
-            self._restart(stage)
+            self.order(Restart(stage))
         self.order(Resume())
+        self._hold_if_full()
 
     def fail(self, detail: str, error: Exception | None = None) -> None:
         self._failures.log(f"{self._name}: {detail[:MAX_TEXT]}", error)
@@ -115,16 +116,26 @@ class Driver:
                 try:
                     if stage == "filter":
                         await self._admit_frame(worker)
+                    elif stage == "map" and self._hold_if_full():
+                        continue
                     if self.navigator.due(stage, now_s()):
                         await self._step(stage, worker)
                 except Exception as error:
                     self._running_s.pop(stage, None)
                     self.fail(f"the {stage} stage failed: {error!r}", error)
-                    self._restart(stage)
+                    self.order(Restart(stage))
                     await asyncio.sleep(_RESTART_S)
 
-    def _restart(self, stage: Stage) -> None:
-        pass
+    def _hold_if_full(self) -> bool:
+        """A full map takes in nothing more, so the robot must not move in it."""
+        chart = self.navigator.board.map
+        full = chart is not None and chart.size_bytes > self._max_map_mb * 1e6
+        if full and not self.navigator.mission.stop:
+            detail = (
+                f"the map is over max_map_mb, {self._max_map_mb}; restart the robot's program for a new one"
+            )
+            self.order(Stop(Reason.MAP_FULL, detail))
+        return full
 
     async def _admit_frame(self, worker: Worker) -> None:
         if (encoded := self._inbox.take()) is None:
