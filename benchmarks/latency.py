@@ -2,6 +2,8 @@
 
 The figures are the service's own, read from its status each time that they cover a fresh set of frames.
 The simulated robot shares the machine, and takes its share of the cores.
+
+With `--dashboards` or `--record`, it drives once without and once with them, and compares the medians.
 """
 
 import argparse
@@ -10,6 +12,7 @@ import statistics
 import time
 from contextlib import suppress
 
+from dashboards import open_dashboards
 from live_service import LiveService
 
 from pilotage.cli.console import add_json_option, progress_bar, show
@@ -31,17 +34,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--windows", type=int, default=3, help=f"of {LATENCY_WINDOW_FRAMES} frames each")
     parser.add_argument("--seed", type=int, default=1, help="for the house and the noise")
+    parser.add_argument("--dashboards", type=int, default=0, help="how many are open in the second drive")
+    parser.add_argument("--record", action="store_true", help="record the second drive")
     add_json_option(parser)
     options = parser.parse_args()
+    result = measure(options, dashboards=0, record=False)
+    if options.dashboards or options.record:
+        watched = measure(options, options.dashboards, options.record)
+        result |= {f"watched_{name}": value for name, value in watched.items()}
+        result["added_share_of_p50"] = watched["p50_ms"] / result["p50_ms"] - 1
+    show(result, options.json)
+
+
+def measure(options: argparse.Namespace, dashboards: int, record: bool) -> dict[str, float]:
     house = generate_house(options.seed)
     truth = SimulatedRobot(house, house.tasks[0].start, camera=CAMERA, seed=options.seed)
     places = itertools.cycle(task.goal for task in house.tasks)
     polls_per_window = round(LATENCY_WINDOW_FRAMES / RATE_HZ / POLL_S)
     polls, statuses = options.windows * polls_per_window, []
 
-    with LiveService() as service, LiveRobot(truth, service.stream, frame_rate_hz=RATE_HZ):
+    with LiveService(record=record) as service, LiveRobot(truth, service.stream, frame_rate_hz=RATE_HZ):
         robot = service.robot("sim")
-        with progress_bar("driving") as advance:
+        with open_dashboards(service.url, "sim", dashboards) as traffic, progress_bar("driving") as advance:
             for poll in range(polls):
                 if not statuses or statuses[-1].goal is None:
                     with suppress(ServiceError):
@@ -51,7 +65,7 @@ def main() -> None:
                 advance(poll + 1, polls)
 
     windows = [status.latency_ms for status in statuses[polls_per_window - 1 :: polls_per_window]]
-    result = {
+    return traffic | {
         "p50_ms": statistics.median(window.p50 for window in windows),
         "p99_ms": statistics.median(window.p99 for window in windows),
         "worst_p50_ms": max(window.p50 for window in windows),
@@ -65,7 +79,6 @@ def main() -> None:
         "service_cpu_s": service.cpu_s,
         "service_peak_memory_mb": service.peak_memory_mb,
     }
-    show(result, options.json)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ POLL_S = 0.01
 class LiveService:
     """Entered once it is ready. `peak_memory_mb` and `cpu_s` are known after it has ended."""
 
-    def __init__(self, cache: Path | None = None) -> None:
+    def __init__(self, cache: Path | None = None, record: bool = False) -> None:
+        self._record = record
         self._environment = os.environ | ({"PILOTAGE_CACHE": str(cache)} if cache else {})
 
     def __enter__(self) -> Self:
@@ -28,6 +29,7 @@ class LiveService:
         started_s = time.perf_counter()
         with log_file.open("wb") as log:
             command = [sys.executable, "-m", "pilotage", "serve", *ports]
+            command += ["--record", self._folder.name] if self._record else []
             self._process = subprocess.Popen(command, stderr=log, env=self._environment)
         while not (
             match := re.search(r"HTTP on (\S+), robots on (\S+)\n.*INFO ready", log_file.read_text(), re.S)
@@ -36,7 +38,8 @@ class LiveService:
                 raise SystemExit(log_file.read_text())
             time.sleep(POLL_S)
         self.ready_s = time.perf_counter() - started_s
-        self.client, self.stream = Client(match[1]), match[2]
+        self.url, self.stream = match.groups()
+        self.client = Client(self.url)
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -22,7 +22,7 @@ class Telemetry:
     def __init__(
         self, http: httpx.Client | httpx.AsyncClient, path: str, rate_hz: float, topics: Sequence[Topic]
     ) -> None:
-        query = {"rate_hz": rate_hz, "topics": topics, "paced": True}
+        query: dict[str, Any] = {"rate_hz": rate_hz, "topics": topics, "paced": True}
         self._request = http.build_request("GET", path, params=query)
         url, headers = self._request.url, self._request.headers
         self._options: dict[str, Any] = {

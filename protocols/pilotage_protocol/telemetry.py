@@ -115,6 +115,8 @@ class MapMessage(Model):
     """1 or 0."""
     clearance_m: Raster
     """To the nearest obstacle, up to a little more than the robot needs."""
+    far_clearance_m: Raster
+    """The same for obstacles seen only from afar, whose places are not sure."""
 
 
 class CostToGoMessage(Model):

@@ -17,7 +17,7 @@ _FARTHEST_SHADE_M = 6.0
 _THUMBNAIL_WIDTH = 440
 _CLAY = 215
 
-_SHADES = cv2.applyColorMap(np.linspace(255, 45, 256, dtype=np.uint8)[:, None], cv2.COLORMAP_MAGMA)[
+_SHADES = cv2.applyColorMap(np.linspace(240, 40, 256, dtype=np.uint8)[:, None], cv2.COLORMAP_MAGMA)[
     ..., ::-1
 ].copy()
 _SHADES[0] = 0

@@ -1,7 +1,7 @@
 """The demo's robot, in a process of its own so that it does not share the service's interpreter lock.
 
-It reads the service's address from standard input, drives until that closes, and prints its count of
-contacts. The pipe closes however the demo ends, so the process is never left behind.
+It reads the service's address, and any pairing, from standard input, drives until that closes, and prints
+its count of contacts. The pipe closes however the demo ends, so the process is never left behind.
 """
 
 import signal
@@ -27,9 +27,9 @@ class DemoRobot:
             start_new_session=True,
         )
 
-    def connect(self, address: str) -> None:
+    def connect(self, address: str, pairing: str) -> None:
         self.check()
-        print(address, file=self._process.stdin, flush=True)
+        print(address, pairing, file=self._process.stdin, flush=True)
 
     def check(self) -> None:
         if self._process.poll() is not None:
@@ -53,8 +53,9 @@ def _main() -> None:
 
     robot = SimulatedRobot(demo_house(), START)
     robot.observe()  # Compiles the renderer while the service compiles its own kernels.
-    if address := sys.stdin.readline().strip():
-        live = LiveRobot(robot, address, NAME)
+    address, _, pairing = sys.stdin.readline().strip().partition(" ")
+    if address:
+        live = LiveRobot(robot, address, NAME, pairing=pairing or None)
 
         def stop_when_input_closes() -> None:
             sys.stdin.read()

@@ -6,6 +6,9 @@ import json
 import sys
 from dataclasses import dataclass
 
+import zmq
+from zmq.utils import z85
+
 from pilotage.api.server import Service, serving
 from pilotage.cli.demo_house import SUGGESTED, TOUR, Place
 from pilotage.cli.demo_robot import NAME, DemoRobot
@@ -14,6 +17,7 @@ from pilotage.runtime.clock import now_s
 from pilotage.runtime.logs import logger
 from pilotage.runtime.robot import Robot
 from pilotage.runtime.settings import Settings
+from pilotage_protocol.pairing import Pairing
 from pilotage_protocol.schemas import GoalRequest
 
 COURTESY_S = 30.0
@@ -33,7 +37,7 @@ async def demonstrate(settings: Settings, goals: int | None, tally: Tally) -> No
     simulator = DemoRobot()
     try:
         async with serving(settings) as service:
-            simulator.connect(service.stream_address)
+            simulator.connect(service.stream_address, _pair(service))
             while NAME not in service.fleet.robots:
                 await _wait(simulator)
             _introduce(service)
@@ -86,15 +90,28 @@ async def _wait(simulator: DemoRobot) -> None:
     simulator.check()
 
 
+def _pair(service: Service) -> str:
+    """Empty for a service that asks for no keys."""
+    stream = service.fleet.stream
+    if stream.keyring is None:
+        return ""
+    public_key, secret_key = map(z85.decode, zmq.curve_keypair())
+    stream.keyring.bind(NAME, public_key.hex())
+    return Pairing(NAME, stream.address, bytes.fromhex(stream.public_key), secret_key).text()
+
+
 def _introduce(service: Service) -> None:
+    fragment = header = ""
+    if keyring := service.fleet.stream.keyring:
+        fragment, header = f"#token={keyring.token}", f" -H 'Authorization: Bearer {keyring.token}'"
     body = json.dumps(dict(zip("xy", SUGGESTED, strict=True)))
     lines = (
         "",
         "A simulated robot is touring a house that it has never seen. Ctrl-C ends the demo.",
         "One doorway is dark: on its second leg the robot goes blind, backs out and finds another way.",
-        f"  Dashboard:    {service.url}/",
+        f"  Dashboard:    {service.url}/{fragment}",
         f"  The API:      {service.url}/docs",
-        f"  Send it off:  curl {service.url}/v1/robots/{NAME}/goals -d '{body}'",
+        f"  Send it off:  curl {service.url}/v1/robots/{NAME}/goals -d '{body}'{header}",
         "",
     )
     print("\n".join(lines), file=sys.stderr)

@@ -15,7 +15,7 @@ const CHARTS = {
     least: setup.body.max_speed_mps,
     colour: "good",
     figure: [2, "m/s"],
-    note: `told ${(plan?.command[0] ?? 0).toFixed(2)}`,
+    note: `commanded ${Math.abs(plan?.command[0] ?? 0).toFixed(2)}`,
   }),
   tracking: ({ status: { status } }) => ({
     values: [status.pose_std && 100 * Math.max(status.pose_std.x, status.pose_std.y, status.drift_m ?? 0)],

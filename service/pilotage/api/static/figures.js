@@ -24,11 +24,11 @@ function at(context, { x, y, yaw }, draw) {
 export function drawIntentions(context, pixel, { trail, route, valid, rejected, plan }) {
   const line = (lines, strokeStyle, width, look) =>
     paint(context, polylines(lines), { strokeStyle, lineWidth: width * pixel, ...look });
-  line([trail], `${palette.obstacle}55`, 1.5, { dashes: [0, 5 * pixel] });
+  line([trail], `${palette.obstacle}80`, 1.8, { dashes: [0, 5 * pixel] });
   line([route], `${palette.route}26`, 9);
   line([route], palette.route, 2.5);
-  for (const path of rejected) line([path], `${palette.rejected}a0`, 1);
-  for (const path of valid) line([path], `${palette.valid}a0`, 1);
+  for (const path of rejected) line([path], `${palette.rejected}c0`, 1.2);
+  for (const path of valid) line([path], `${palette.valid}c0`, 1.2);
   line([plan], palette.unseen, 5.5, { globalAlpha: 0.5 });
   line([plan], palette.plan, 3);
 }

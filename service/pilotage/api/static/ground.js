@@ -1,12 +1,12 @@
 // The slow layer of the map: floor, overlay, obstacles, blind spots and the grid.
 
-import { paint, palette, polylines } from "./page.js";
+import { NARROW_PX, paint, palette, polylines } from "./page.js";
 import { placement, region, softened } from "./rasters.js";
 
 const OBSTACLE_RADIUS_M = 0.042;
 const LEAST_GRID_PX = 48;
 
-export function traceMap({ seen, clearance_m }, setup, home) {
+export function traceMap({ seen, clearance_m, far_clearance_m }, setup, home) {
   const { radius_m, footprint_m } = setup.body;
   const tight_m = Math.max(radius_m, ...(footprint_m ?? []).map((corner) => Math.hypot(...corner))) + setup.margin_m;
   const obstacle_m = Math.min(Math.max(OBSTACLE_RADIUS_M, seen.cell_m / 2), tight_m);
@@ -15,6 +15,7 @@ export function traceMap({ seen, clearance_m }, setup, home) {
     floor: region(softened(seen), home, (share) => share - 0.45),
     tight: region(clearance_m, home, (clear_m) => tight_m - clear_m),
     obstacles: region(clearance_m, home, (clear_m) => obstacle_m - clear_m),
+    glimpsed: region(far_clearance_m, home, (clear_m) => obstacle_m - clear_m),
     corners: [[0, 0], [seen.columns, 0], [0, seen.rows], [seen.columns, seen.rows]]
       .map(([x, y]) => matrix.transformPoint({ x, y }))
       .map(({ x, y }) => [x, y]),
@@ -41,12 +42,14 @@ export function drawGround(context, viewport, home, { map, overlay, blindSpots }
   drawGrid(context, viewport, home);
   viewport.enter(context);
   if (blindSpots) drawHatched(context, blindSpots, viewport);
-  if (map) paint(context, map.obstacles, { fillStyle: palette.obstacle });
+  if (!map) return;
+  paint(context, map.glimpsed, { fillStyle: palette.glimpsed });
+  paint(context, map.obstacles, { fillStyle: palette.obstacle });
 }
 
 /** Dim where the floor has not been seen. */
 function drawOverlay(context, { image, matrix, contours }, floor, pixel) {
-  for (const alpha of [0.22, 0.85]) {
+  for (const alpha of [0.16, 0.85]) {
     context.save();
     if (alpha > 0.5) context.clip(floor, "evenodd");
     context.save();
@@ -86,7 +89,7 @@ function drawGrid(context, viewport, home) {
       const label = `${Number((index * square_m).toPrecision(12))} m`;
       lines.push(axis ? [[0, at], [width, at]] : [[at, 0], [at, height]]);
       if (!axis) context.fillText(label, at, height - 7);
-      else if (at < height - 24) context.fillText(label, width - 6, at - 4);
+      else if (at < height - 24 && width > NARROW_PX) context.fillText(label, width - 6, at - 4);
     }
   });
   paint(context, polylines(lines), { strokeStyle: "#9db8e00f", lineWidth: 1 });

@@ -20,6 +20,7 @@ let isLive = false;
 /** The last message of each topic. */
 let latest = {};
 let lastGoal = null;
+let lastChange = null;
 let lastEventId = 0;
 
 const command = (failure, method, path, body) => order(failure, method, `${robotPath(name)}/${path}`, body);
@@ -56,6 +57,13 @@ function forget() {
   for (const type of PICTURES) showPicture({ type });
 }
 
+function noteEvent(event) {
+  showEvent(event, lastChange);
+  lastEventId = event.id;
+  lastChange = event.status ?? lastChange;
+  lastGoal = event.status?.reason === "manual" ? null : (event.goal ?? lastGoal);
+}
+
 async function receive(messages, isWanted) {
   await Promise.all(messages.map(unpack));
   if (!isWanted()) return;
@@ -64,10 +72,7 @@ async function receive(messages, isWanted) {
   for (const message of messages) {
     latest[message.type] = message;
     if (PICTURES.includes(message.type)) showPicture(message);
-    if (message.type !== "event") continue;
-    showEvent(message.event);
-    lastEventId = message.event.id;
-    lastGoal = message.event.goal ?? lastGoal;
+    if (message.type === "event") noteEvent(message.event);
   }
   setLive(true, "Live");
   showStatus(latest.status.status, latest.setup.body, lastGoal);
@@ -107,6 +112,7 @@ async function survey() {
   $("stick").hidden = service.read_only;
   if (names.includes(name)) {
     lastEventId = Math.max(service.latest_event_id - EARLIER_EVENTS, 0);
+    lastChange = null;
     $("events").replaceChildren();
     return follow();
   }

@@ -4,7 +4,7 @@ import { drawDoubt, drawGoal, drawIntentions, drawRobot, drawView } from "./figu
 import { followGestures } from "./gestures.js";
 import { drawGround, traceBlindSpots, traceMap } from "./ground.js";
 import { chosenOverlay, prepareOverlay } from "./overlays.js";
-import { $, freshContext } from "./page.js";
+import { $, NARROW_PX, freshContext } from "./page.js";
 import { Viewport } from "./viewport.js";
 
 const TRAIL_STEP_M = 0.08;
@@ -38,7 +38,7 @@ export class LiveMap {
       "zoom-in": () => this.viewport.zoom(1.4),
       "zoom-out": () => this.viewport.zoom(1 / 1.4),
       fit: () => (this.viewport.mode = "fit"),
-      follow: () => (this.viewport.mode = "follow"),
+      follow: () => this.viewport.follow(),
     };
     for (const [id, act] of Object.entries(tools)) {
       $(id).addEventListener("click", () => {
@@ -140,7 +140,7 @@ export class LiveMap {
     const robot = [this.#pose.x, this.#pose.y];
     const marks = [this.#pose, this.#goal].filter(Boolean).flatMap(({ x, y }) => [[x - 0.5, y - 0.5], [x + 0.5, y + 0.5]]);
     const places = [...marks, ...(this.#ground.map?.corners ?? [])];
-    const insets = this.viewport.size[0] < 620 ? [120, 90] : [40, 10];
+    const insets = this.viewport.size[0] < NARROW_PX ? [120, 90] : [40, 10];
     const viewMoves = !this.#sketch && this.viewport.approach(share(VIEW_EASE_MS), robot, places, insets);
     return viewMoves || Math.hypot(dx, dy) * this.viewport.scale > 1 || Math.abs(turn) > 0.02;
   }

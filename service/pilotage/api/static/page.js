@@ -2,6 +2,9 @@
 
 export const $ = (id) => document.getElementById(id);
 
+/** As in the style sheets: the width below which a phone's layout is used. */
+export const NARROW_PX = 620;
+
 const style = getComputedStyle(document.documentElement);
 
 /** The colours in page.css, by name. */

@@ -14,7 +14,7 @@ export function showState({ tone, headline, sentence }, status) {
   write($("headline"), headline);
   write($("explanation"), sentence);
   const { state, goal } = status ?? {};
-  write($("goal"), Number.isFinite(goal?.distance_m) ? `${goal.distance_m.toFixed(1)} m from the goal` : "");
+  write($("goal"), Number.isFinite(goal?.distance_m) ? `${goal.distance_m.toFixed(1)} m to go` : "");
   $("resume").hidden = state !== "stopped";
   $("continue").hidden = state !== "paused";
   $("pause").hidden = goal?.state !== "active";
@@ -55,8 +55,9 @@ export function showOptions(select, names) {
   select.replaceChildren(...names.map((name) => new Option(name, name)));
 }
 
-export function showEvent(event) {
-  const [tone, text] = describe(event);
+/** `before` is the robot's status in the last event that had one. */
+export function showEvent(event, before) {
+  const [tone, text] = event.goal ? describeGoal(event.goal) : describeChange(event.status, before);
   if (!text || text === $("events").querySelector("span")?.textContent) return;
   const item = element("li");
   const time = new Date(1000 * event.time).toLocaleTimeString([], { hourCycle: "h23" });
@@ -66,11 +67,14 @@ export function showEvent(event) {
   $("events").children[MOST_EVENTS]?.remove();
 }
 
-function describe({ goal, status }) {
-  if (status) {
-    const { tone, headline } = explain(status.reason);
-    return ROUTINE.has(status.reason) ? [] : [tone, status.detail ? `${headline}: ${status.detail}` : headline];
-  }
+function describeChange({ reason, detail, connected }, before) {
+  if (reason === "no_frames" && connected && !before?.connected) return ["good", "Connected"];
+  if (ROUTINE.has(reason) || (reason === before?.reason && detail === before.detail)) return [];
+  const { tone, headline } = explain(reason);
+  return [tone, detail ? `${headline}: ${detail}` : headline];
+}
+
+function describeGoal(goal) {
   const place = `(${fixed(goal.x, 1)}, ${fixed(goal.y, 1)})`;
   return {
     active: ["", `Heading for ${place}`],

@@ -54,14 +54,17 @@ export function region(raster, home, depth) {
 
   const outline = new Path2D();
   for (let [edge] of following) {
-    for (let draw = "moveTo"; following.has(edge); draw = "lineTo") {
+    const loop = [];
+    while (following.has(edge)) {
       const [cell, upward, next] = [edge >> 1, edge & 1, following.get(edge)];
       const share = depths[cell] / (depths[cell] - depths[cell + (upward ? width : 1)]);
-      outline[draw]((cell % width) - 1 + (upward ? 0 : share), Math.floor(cell / width) - 1 + (upward ? share : 0));
+      loop.push([(cell % width) - 1 + (upward ? 0 : share), Math.floor(cell / width) - 1 + (upward ? share : 0)]);
       following.delete(edge);
       edge = next;
     }
-    outline.closePath();
+    const after = (index) => loop.at(index).map((value, axis) => (value + loop[(index + 1) % loop.length][axis]) / 2);
+    outline.moveTo(...after(-1));
+    loop.forEach((point, index) => outline.quadraticCurveTo(...point, ...after(index)));
   }
   const placed = new Path2D();
   placed.addPath(outline, placement(raster, home));

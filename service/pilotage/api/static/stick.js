@@ -66,25 +66,27 @@ export class Stick {
   #hold(lean) {
     if (!this.#seat()) return;
     this.#show(lean);
-    if (!this.#sending) this.#drive(`${this.#seat().path}/steering`);
+    if (!this.#sending) this.#drive(this.#seat().path);
   }
 
   /** One request at a time, so that none can arrive after the one that lets go. */
-  async #drive(path) {
+  async #drive(robot) {
+    const steering = `${robot}/steering`;
     this.#sending = true;
     while (this.#lean) {
       try {
-        const { limits, seenAt } = this.#seat();
+        const { path, limits, seenAt } = this.#seat();
+        if (path !== robot) break;
         const [right, up] = this.#lean.map(beyondDeadZone);
         const pause = new Promise((resolve) => setTimeout((this.#wake = resolve), REPEAT_MS));
-        await request("PUT", path, { forward_mps: up * limits[0], turn_radps: -right * limits[1], seen_at: seenAt });
+        await request("PUT", steering, { forward_mps: up * limits[0], turn_radps: -right * limits[1], seen_at: seenAt });
         await pause;
       } catch (error) {
         this.letGo();
         toast(`Driving ended: ${error.message}.`);
       }
     }
-    await request("DELETE", path).catch(() => {}); // The last order lapses by itself.
+    await request("DELETE", steering).catch(() => {}); // The last order lapses by itself.
     this.#sending = false;
     if (this.#lean) this.#hold(this.#lean);
   }

@@ -39,6 +39,11 @@ export class Viewport {
     context.transform(this.scale, 0, 0, -this.scale, ...this.toScreen([0, 0]));
   }
 
+  follow() {
+    this.mode = "follow";
+    this.#set(this.x, this.y, Math.max(this.scale, CLOSEST_FIT));
+  }
+
   pan(right, down) {
     this.mode = "free";
     this.#set(this.x - right / this.scale, this.y + down / this.scale, this.scale);

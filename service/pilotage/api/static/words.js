@@ -10,6 +10,8 @@ const REASONS = {
   link_too_slow: ["bad", "Link too slow", "Commands reach the robot too late to drive on."],
   tracking_lost: ["bad", "Lost", "What the camera sees does not match the map."],
   no_floor: ["warn", "No floor in view", "Check the camera's height, pitch and depth scale."],
+  depth_scale: ["bad", "Depth looks wrong", "The floor seems much too near or too far. Check the depth scale and height."],
+  map_full: ["bad", "Map full", "The map has reached the service's limit of memory."],
   planning: ["good", "Planning", "Working out a route."],
   looking: ["good", "Looking", "Moving to see floor that it has to cross."],
   avoiding_blind_spot: ["blind", "Going round a blind spot", "The camera went blind on the short way, so it takes a longer one."],
@@ -36,7 +38,7 @@ const REASONS = {
   internal_error: ["bad", "Stopped by a fault", "Part of the service failed. Its log has the details."],
   shutdown: ["bad", "Shutting down", "The service is ending, and has stopped the robot."],
 };
-const DRIVING = ["good", "Driving", "On its way, choosing among fresh plans at every frame."];
+const DRIVING = ["good", "Driving", "Choosing among fresh plans at every frame."];
 
 /** No reason means that the robot drives freely. */
 export function explain(reason, detail) {

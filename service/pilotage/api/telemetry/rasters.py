@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -13,7 +14,7 @@ from pilotage.core.journal import Setup
 from pilotage.geometry import Pose2
 from pilotage.localisation.field import PLACE_M
 from pilotage.mapping.grid import CELL_M, Grid
-from pilotage.mapping.layers import Layers
+from pilotage.mapping.layers import Layers, distances_to_points
 from pilotage.planning.margins import MARGIN_M
 from pilotage_protocol.schemas import Pose
 from pilotage_protocol.telemetry import NO_VALUE, CostToGoMessage, MapMessage, Raster, TrackabilityMessage
@@ -26,11 +27,15 @@ def map_of(board: Board, setup: Setup) -> MapMessage:
     layers = board.map.layers if board.map else Layers.empty()
     reach_m = setup.body.outer_radius_m + MARGIN_M + 2 * CELL_M
     grid = _seen_extent(layers).padded(reach_m)
-    clearance_m = layers.clearance(grid, reach_m).values
-    return MapMessage(
-        seen=_raster(board, layers.known(grid), grid, CELL_M, 1),
-        clearance_m=_raster(board, clearance_m, grid, CELL_M, reach_m / 64, least=True),
+    points, confirmed = layers.obstacles.points, layers.obstacles.confirmed
+    near, far = (
+        _raster(
+            board, distances_to_points(points[which], grid, reach_m), grid, CELL_M, reach_m / 64, least=True
+        )
+        for which in (confirmed, ~confirmed)
     )
+    seen = replace(layers, obstacles=layers.obstacles.only(confirmed)).known(grid)
+    return MapMessage(seen=_raster(board, seen, grid, CELL_M, 1), clearance_m=near, far_clearance_m=far)
 
 
 def cost_to_go_of(board: Board, setup: Setup) -> CostToGoMessage:

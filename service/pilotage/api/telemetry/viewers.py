@@ -7,14 +7,16 @@ from contextlib import aclosing, suppress
 from typing import Annotated
 from weakref import WeakKeyDictionary
 
-from fastapi import APIRouter, HTTPException, Query, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import BeforeValidator, Field
 
+from pilotage.api.problems import problem
 from pilotage.api.telemetry.feed import Feed
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.driver import Driver
 from pilotage.runtime.fleet import Fleet
 from pilotage_protocol.model import Model
+from pilotage_protocol.reasons import Reason
 from pilotage_protocol.telemetry import DEFAULT_RATE_HZ, DEFAULT_TOPICS, EventMessage, Topic
 
 MAX_VIEWERS = 64
@@ -26,7 +28,7 @@ router = APIRouter(prefix="/v1")
 
 class Subscription(Model):
     rate_hz: float = Field(default=DEFAULT_RATE_HZ, ge=0.1, le=30)
-    topics: Annotated[list[Topic], BeforeValidator(lambda lists: ",".join(lists).split(","))] = list(  # noqa: RUF012
+    topics: Annotated[tuple[Topic, ...], BeforeValidator(lambda lists: ",".join(lists).split(","))] = (
         DEFAULT_TOPICS
     )
     after: int | None = Field(default=None, ge=0)
@@ -44,7 +46,8 @@ class Audience:
     async def serve(self, socket: WebSocket, name: str, wish: Subscription) -> None:
         self._fleet.robot(name)
         if self.viewers >= MAX_VIEWERS:
-            raise HTTPException(429, f"{MAX_VIEWERS} viewers are connected already")
+            refusal = problem(429, Reason.INVALID_REQUEST, f"{MAX_VIEWERS} viewers are connected already")
+            return await socket.send_denial_response(refusal)
         if wish.after is None:
             wish = wish.model_copy(update={"after": self._fleet.events.latest_id})
         self.viewers += 1

@@ -1,6 +1,8 @@
 """`pilotage demo`."""
 
 import argparse
+import tempfile
+from pathlib import Path
 
 from pilotage.cli.console import Subparsers, add_json_option, show
 from pilotage.cli.process import reserve_cores, run_until_terminated
@@ -25,7 +27,9 @@ def run(options: argparse.Namespace) -> None:
 
     settings = load_settings(http=options.http, stream="tcp://127.0.0.1:0")
     tally = Tally()
-    with logging_to(settings.data_dir, settings.log_format):
+    with logging_to(settings.data_dir, settings.log_format), tempfile.TemporaryDirectory() as folder:
+        if settings.needs_keys:  # The demo prints its token, so it must not be that of a real service.
+            settings = settings.model_copy(update={"data_dir": Path(folder)})
         run_until_terminated(demonstrate(settings, options.goals, tally))
     show(vars(tally), options.json)
     if options.goals and (tally.reached < options.goals or tally.collisions):
