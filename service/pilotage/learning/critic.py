@@ -28,7 +28,7 @@ def learn_trackability(
     errors: ArrayLike,
     discount: float = 0.8,
     lambda_: float = 0.95,
-    drifts: bool = False,
+    lasting: ArrayLike = 0.0,
     updates: int = 2000,
     seed: int = 0,
 ) -> StateTable:
@@ -36,7 +36,7 @@ def learn_trackability(
 
     `states` is (rollouts, steps + 1, size) and `errors` (rollouts, steps), the error after each step.
     Each rollout must begin with a right estimate, since only its first state is fitted.
-    An estimator that `drifts` never wins back what it has lost, so later errors come on top of earlier ones.
+    For an estimator that drifts, `lasting` is the error that each step leaves behind for good.
     """
     visited, suffered = np.asarray(states, np.float32), np.asarray(errors, np.float32)
     if visited.ndim != 3 or suffered.shape != (len(visited), visited.shape[1] - 1) or not suffered.size:
@@ -46,7 +46,8 @@ def learn_trackability(
     scale = float(suffered.mean()) or 1.0
     with _repeatable(seed):
         features = _features(axes, torch.tensor(visited))
-        critic = _fit(features, torch.tensor(suffered / scale), discount, lambda_, drifts, updates)
+        carried = torch.tensor(np.broadcast_to(lasting, suffered.shape) / scale, dtype=torch.float32)
+        critic = _fit(features, torch.tensor(suffered / scale), carried, discount, lambda_, updates)
         with torch.no_grad():
             cells = torch.tensor(lattice(axes), dtype=torch.float32)
             values = torch.cat([critic(_features(axes, part)) for part in torch.split(cells, 16)])
@@ -67,7 +68,12 @@ def lambda_returns(
 
 
 def _fit(
-    features: torch.Tensor, errors: torch.Tensor, discount: float, lambda_: float, drifts: bool, updates: int
+    features: torch.Tensor,
+    errors: torch.Tensor,
+    lasting: torch.Tensor,
+    discount: float,
+    lambda_: float,
+    updates: int,
 ) -> torch.nn.Module:
     """Returns the Polyak average that gave the targets, which is also the smoother of the two networks."""
     critic = torch.nn.Sequential(
@@ -82,8 +88,9 @@ def _fit(
     for _ in range(updates):
         picks = torch.randint(len(errors), (_BATCH,))
         with torch.no_grad():
-            suffered, values = errors[picks], target(features[picks, 1:])[..., 0]
-            wanted = lambda_returns(suffered, values.hypot(suffered) if drifts else values, discount, lambda_)
+            # Errors old and new are independent, so their squares add.
+            values = target(features[picks, 1:])[..., 0].hypot(lasting[picks])
+            wanted = lambda_returns(errors[picks], values, discount, lambda_)
         adam.zero_grad()
         torch.autograd.backward(torch.nn.functional.mse_loss(critic(features[picks, 0])[:, 0], wanted))
         adam.step()

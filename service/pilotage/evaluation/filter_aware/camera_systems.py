@@ -66,7 +66,8 @@ def _from_feature_counts(logs: Sequence[Log], errors: StateTable, seed: int) -> 
     from pilotage.learning.critic import learn_trackability
 
     views = np.concatenate([log.drive().views for log in logs])
-    counts = np.concatenate([log.features for log in logs])
+    # Only their order matters. This form tells few features from none, and keeps clear of the table's floor.
+    counts = np.log(np.concatenate([log.features for log in logs]) + 5)
     # With no discounted future, the critic is a plain regression.
     steps = np.stack([views, views], axis=1)
     return on_scale_of(errors, learn_trackability(errors.axes, steps, counts[:, None], discount=0, seed=seed))
