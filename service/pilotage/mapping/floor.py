@@ -16,8 +16,8 @@ SURE_FLOOR_M = 1.2
 
 _UNSEEN = -1
 _MISSES_OF_A_DROP = 4
-_GRAZING_SLOPE = 0.25
-"""Floor met at a lower slope may return nothing."""
+_FEW_CELLS = 20
+"""Added to a count, so that the foot of a far wall alone proves little."""
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -31,6 +31,8 @@ class FloorMap:
         self.ever_seen = False
         self._radius_m, self._top_m = f32(body.radius_m), f32(watched_height_m(body))
         self._blind_m = blind_m
+        self._proven_m = 0.0
+        """How far this floor has shown itself to this camera. Further off, no reading means nothing."""
         self._grid = Grid(0, 0, 0, 0)
         self._submaps = np.empty(self._grid.shape, np.int32)
         """For each cell of floor, the submap that it moves with."""
@@ -46,20 +48,10 @@ class FloorMap:
     def update(self, sight: Sight, footing: NDArray[np.bool_], pose: Pose2, submap: int) -> None:
         grid = self._grid
         x, y = f32(pose.x), f32(pose.y)
-        sure_m = f32(min(self._blind_m + SURE_FLOOR_M, sight.local_from_optical[2, 3] / _GRAZING_SLOPE))
-        _mark(
-            self._submaps,
-            self._misses,
-            grid,
-            sight,
-            footing,
-            x,
-            y,
-            self._radius_m,
-            self._top_m,
-            sure_m,
-            submap,
-        )
+        sure_m = f32(min(self._blind_m + SURE_FLOOR_M, self._proven_m))
+        sizes = self._radius_m, self._top_m, sure_m
+        mean_m = _mark(self._submaps, self._misses, grid, sight, footing, x, y, *sizes, submap)
+        self._proven_m = max(self._proven_m, 0.85 * mean_m)
         if not self.ever_seen:
             # The foot of a wall passes for floor too, but only as a thin line.
             patches = cv2.erode(self.cells(grid).view(np.uint8), _SQUARE, iterations=2)
@@ -113,7 +105,9 @@ def _mark(
     top_m: float,
     sure_m: float,
     submap: int,
-) -> None:
+) -> float:
+    """Returns the mean depth of the floor in sight."""
+    total_m, count = f32(0), 0
     # Cells are projected into the image, since far floor has fewer rows of pixels than of cells.
     reach = int(FLOOR_RANGE_M / CELL_M)
     centre_row, centre_column = cell_of(grid, x, y)
@@ -130,10 +124,12 @@ def _mark(
                 measured = sight.depth_m[row, column]
                 seen_x, seen_y, height = point_at(sight, row, column, measured)
                 if not 0 < measured < f32(1.5 * FLOOR_RANGE_M) or abs(height) > floor_tolerance_m(depth):
-                    missed = footing[column] if measured == 0 else height < 0
-                    if missed and depth < sure_m and submaps[cell] == _UNSEEN:
+                    missed = footing[column] and depth < sure_m if measured == 0 else height < 0
+                    if missed and depth < f32(FLOOR_RANGE_M / 2) and submaps[cell] == _UNSEEN:
                         misses[cell] = min(misses[cell] + 1, _MISSES_OF_A_DROP)
                     continue
                 # Only where it really ended: it may have met the foot of a wall, or the far side of a pit.
                 cell = cell_of(grid, seen_x, seen_y)
+                total_m, count = total_m + measured, count + 1
             submaps[cell], misses[cell] = submap, 0
+    return total_m / f32(count + _FEW_CELLS)

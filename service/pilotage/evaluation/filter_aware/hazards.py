@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import time
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -12,9 +11,9 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.stats import spearmanr
 
-from pilotage.core.navigator import Navigator, Snapshot, Step
 from pilotage.core.orders import Place
 from pilotage.evaluation.episode import Episode, Trial, drive_task, simulation_of, warm_up
+from pilotage.evaluation.filter_aware.driving import PlanningClock
 from pilotage.evaluation.navigation import load_scenes
 from pilotage.evaluation.runner import Experiment, Progress
 from pilotage.evaluation.scores import row_of
@@ -39,24 +38,11 @@ class Tour(Model):
     planning_s: float
 
 
-class _Stopwatch:
-    """Stands in for a navigator's `run`, and adds up the processor time of routing and control."""
-
-    def __init__(self, navigator: Navigator) -> None:
-        self.total_s, self._run = 0.0, navigator.run
-
-    def __call__(self, step: Step) -> Snapshot:
-        began_s = time.thread_time()
-        snapshot = self._run(step)
-        self.total_s += (time.thread_time() - began_s) * (step.stage in ("route", "control"))
-        return snapshot
-
-
 def run_tour(trial: Trial) -> Tour:
     """Every task in turn, with one map. After a failure the robot is set down at the next start."""
     simulation = simulation_of(trial)
     navigator, expected_m = simulation.navigator, []
-    navigator.run = stopwatch = _Stopwatch(navigator)  # type: ignore[method-assign]
+    stopwatch = PlanningClock(simulation)
 
     def note_expectation() -> None:
         chart, belief = navigator.board.map, navigator.board.belief
@@ -75,7 +61,7 @@ def run_tour(trial: Trial) -> Tour:
         first = len(expected_m)
         episodes.append(drive_task(simulation, task))
         expectations.append(tuple(expected_m[first:]))
-    return Tour(episodes=tuple(episodes), expected_m=tuple(expectations), planning_s=stopwatch.total_s)
+    return Tour(episodes=tuple(episodes), expected_m=tuple(expectations), planning_s=stopwatch.planning_s)
 
 
 HAZARDS = Experiment("hazards", run_tour, Tour, warm_up)
