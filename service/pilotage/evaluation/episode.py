@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pilotage.formats.scene import Scene, Task
 from pilotage.lockstep.simulation import Simulation
-from pilotage.sim.robot import SimulatedRobot
+from pilotage.sim.physics import Physics, standard_robot
 from pilotage.sim.standard import FRAME_RATE_HZ
 from pilotage_protocol.model import Model
 
@@ -26,6 +26,7 @@ class Trial(Model):
     seed: int
     controller: str
     odometry: bool
+    physics: Physics = "builtin"
 
     @property
     def task(self) -> Task:
@@ -85,7 +86,7 @@ class Episode(Model):
 
 
 def simulation_of(trial: Trial) -> Simulation:
-    robot = SimulatedRobot(trial.scene, trial.task.start, seed=trial.seed)
+    robot = standard_robot(trial.physics, trial.scene, trial.task.start, trial.seed)
     return Simulation(robot, controller=trial.controller, seed=trial.seed, odometry=trial.odometry)
 
 

@@ -12,6 +12,7 @@ from pilotage.evaluation.runner import Experiment, Progress
 from pilotage.evaluation.scores import summary_of
 from pilotage.formats.scene import Scene, read_scene
 from pilotage.sim.houses import generate_house
+from pilotage.sim.physics import Physics, standard_robot
 from pilotage.sim.robot import SimulatedRobot
 from pilotage_protocol.errors import PilotageError
 
@@ -25,6 +26,7 @@ def evaluate_navigation(
     *scenes: Scene | str | Path,
     controller: str = Setup.controller,
     odometry: bool = False,
+    physics: Physics = "builtin",
     episodes: int | None = None,
     seed: int = 0,
     report: str | Path | None = None,
@@ -38,10 +40,19 @@ def evaluate_navigation(
         raise PilotageError("workers must be at least 1")
     make_controller(controller)
     worlds = list(load_scenes(scenes)) or [generate_house(number) for number in range(GENERATED_HOUSES)]
+    for scene in worlds:
+        standard_robot(physics, scene, scene.tasks[0].start)  # Refuses what this simulator cannot do.
     if report is not None:
         Path(report).mkdir(parents=True, exist_ok=True)
     trials = [
-        Trial(scene=scene, task_number=number, seed=own_seed, controller=controller, odometry=odometry)
+        Trial(
+            scene=scene,
+            task_number=number,
+            seed=own_seed,
+            controller=controller,
+            odometry=odometry,
+            physics=physics,
+        )
         for scene, number, own_seed in spread_tasks(worlds, episodes, seed)
     ]
     results = NAVIGATION.run(trials, workers, progress)

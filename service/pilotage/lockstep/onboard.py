@@ -4,7 +4,7 @@ import itertools
 from collections import deque
 
 from pilotage.frame import Frame
-from pilotage.sim.robot import SimulatedRobot
+from pilotage.sim.physics import VirtualRobot
 from pilotage_client.flow import Flow
 from pilotage_client.watchdog import EARLY_S
 from pilotage_protocol.images import decode_colour, encode_colour
@@ -13,7 +13,7 @@ from pilotage_protocol.plan import PLAN_LIFETIME_S, Command, Plan
 
 
 class Onboard:
-    def __init__(self, robot: SimulatedRobot, odometry: bool, colour: bool) -> None:
+    def __init__(self, robot: VirtualRobot, odometry: bool, colour: bool) -> None:
         self.command = Command()
         """What the wheels were last told."""
         self._robot = robot

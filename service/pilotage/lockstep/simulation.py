@@ -20,7 +20,8 @@ from pilotage.frame import Frame
 from pilotage.geometry import Pose2
 from pilotage.lockstep.clock import Clock
 from pilotage.lockstep.onboard import Onboard
-from pilotage.sim.robot import Pose, SimulatedRobot
+from pilotage.sim.physics import VirtualRobot
+from pilotage.sim.robot import Pose
 from pilotage.sim.standard import FRAME_RATE_HZ
 from pilotage_client.watchdog import PERIOD_S as DRIVE_PERIOD_S
 from pilotage_protocol.plan import Command, Plan
@@ -60,7 +61,7 @@ class Simulation:
 
     def __init__(
         self,
-        robot: SimulatedRobot,
+        robot: VirtualRobot,
         *,
         controller: str = Setup.controller,
         trackability: TrackabilityTable | None = None,

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from types import TracebackType
 from typing import Self
 
-from pilotage.sim.robot import SimulatedRobot
+from pilotage.sim.physics import VirtualRobot
 from pilotage.sim.standard import FRAME_RATE_HZ
 from pilotage_client.robot import Robot
 from pilotage_protocol.plan import Command
@@ -17,7 +17,7 @@ class LiveRobot:
 
     def __init__(
         self,
-        robot: SimulatedRobot,
+        robot: VirtualRobot,
         address: str,
         name: str = "sim",
         frame_rate_hz: float = FRAME_RATE_HZ,

@@ -16,13 +16,13 @@ from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.plan import Command, command_limits
 
 _NOISE_STEP_NS = round(standard.NOISE_STEP_S * 1e9)
-_NOISE_PER_S = (
+NOISE_PER_S = (
     np.array([standard.TRAVEL_NOISE_M, standard.TRAVEL_NOISE_M, standard.TURN_NOISE_RAD])
     / standard.NOISE_STEP_S
 )
 _SUSPENSION_S = 0.1
 _TOUCH_M = 0.001
-_RELEASE_M = 0.01
+RELEASE_M = 0.01
 
 
 class Pose(NamedTuple):
@@ -76,8 +76,7 @@ class SimulatedRobot:
         self._touching = False
         self._noise_left_ns = 0
         self.enter(scene)
-        if self.clearance_m < self._radius_m:
-            raise PilotageError(f"the start ({start[0]:g}, {start[1]:g}) touches an obstacle in {scene.name}")
+        check_start(scene, self.pose, self.clearance_m - self._radius_m)
 
     def enter(self, scene: Scene) -> None:
         """Changes the world around the robot, as when a door closes."""
@@ -112,7 +111,7 @@ class SimulatedRobot:
 
         Noise is drawn for each 0.1 s and spread evenly over it, so it does not depend on how time is cut up.
         """
-        pan_radps = _disturbed(command.pan_radps, self._limits.pan_radps, slip=0.0)
+        pan_radps = disturbed(command.pan_radps, self._limits.pan_radps, slip=0.0)
         self.pan_rad = min(
             max(self.pan_rad + pan_radps * dt_s, -self.body.max_pan_rad), self.body.max_pan_rad
         )
@@ -124,12 +123,12 @@ class SimulatedRobot:
         while left_ns > 0:
             if self._noise_left_ns == 0:
                 self._noise_left_ns = _NOISE_STEP_NS
-                noise = self._random.standard_normal((2, 3)) * _NOISE_PER_S * self._motion_noise
+                noise = self._random.standard_normal((2, 3)) * NOISE_PER_S * self._motion_noise
                 self._slip, self._odometry_slip = noise[0].tolist(), noise[1].tolist()
             held_ns = min(left_ns, self._noise_left_ns)
             left_ns -= held_ns
             self._noise_left_ns -= held_ns
-            forward_mps, left_mps, turn_radps = map(_disturbed, command, self._limits, self._slip)
+            forward_mps, left_mps, turn_radps = map(disturbed, command, self._limits, self._slip)
             self._move(forward_mps, left_mps, turn_radps, held_ns * 1e-9)
 
     def _move(self, forward_mps: float, left_mps: float, turn_radps: float, duration_s: float) -> None:
@@ -138,7 +137,7 @@ class SimulatedRobot:
         while duration_s > 0 and speed_mps > 0:
             before_m = self.clearance_m
             room_m = before_m - self._radius_m
-            self._touching &= room_m < _RELEASE_M
+            self._touching &= room_m < RELEASE_M
             held_s = min(duration_s, max(room_m, _TOUCH_M) / speed_mps)
             ahead = self.pose.moved(forward_mps * held_s, left_mps * held_s, turn_radps * held_s)
             if room_m < _TOUCH_M and self._clearance_at(ahead) < min(self._radius_m, before_m):
@@ -174,13 +173,18 @@ class SimulatedRobot:
         return Shape(kind="cylinder", centre=(*self.pose[:2], size[2] / 2), size=size, yaw=self.pose.yaw)
 
 
+def check_start(scene: Scene, start: Pose, room_m: float) -> None:
+    if room_m < 0:
+        raise PilotageError(f"the start ({start.x:g}, {start.y:g}) touches an obstacle in {scene.name}")
+
+
 def _fence(drop: Zone) -> Shape:
     """Reaching over the edge of a drop counts as contact."""
     x_min, y_min, x_max, y_max = drop.bounds
     return Shape(centre=((x_min + x_max) / 2, (y_min + y_max) / 2, 0), size=(x_max - x_min, y_max - y_min, 1))
 
 
-def _disturbed(rate: float, limit: float, slip: float) -> float:
+def disturbed(rate: float, limit: float, slip: float) -> float:
     """Noise may cancel a motion, but never reverses it or starts one."""
     size = min(abs(rate), limit)
     return math.copysign(max(size + slip, 0.0), rate) if size else 0.0

@@ -26,14 +26,45 @@ _DARK_LEVEL, _DARK_NOISE = 12.0, 6.0
 Images = tuple[NDArray[np.uint16], NDArray[np.uint8]]
 
 
-class Sensor:
+class SensorNoise:
+    """The standard sensor's faults, whatever draws the ideal picture."""
+
     def __init__(self, scene: Scene, camera: Camera, random: np.random.Generator) -> None:
         if any(camera.distortion) or camera.colour is not None:
             raise PilotageError("the simulated camera has no lens distortion and no separate colour lens")
-        self._camera = camera
+        self._shape, self._unit_m = (camera.height, camera.width), f32(camera.depth_scale_m)
         self._random = random
-        self._solids = solids_of(scene)
         self._dark_zones = [zone for zone in scene.zones if zone.kind == "dark"]
+
+    def is_dark(self, x: float, y: float) -> bool:
+        return any(zone.contains(x, y) for zone in self._dark_zones)
+
+    def darkness(self) -> Images:
+        colour = np.clip(_DARK_LEVEL + _DARK_NOISE * self.normal(3), 0, 255).astype(np.uint8)
+        return np.zeros(self._shape, np.uint16), colour.reshape(*self._shape, 3)
+
+    def measured(self, depth_m: Floats, facing: Floats) -> NDArray[np.uint16]:
+        """From true depth and the cosine of incidence."""
+        depth = np.zeros(self._shape, np.uint16)
+        _measure_depth(depth_m, facing, self.normal(2), self._unit_m, depth)
+        return depth
+
+    def normal(self, layers: int) -> Floats:
+        """Standard normal numbers, (layers, pixels). Fresh ones would cost more than the whole frame.
+
+        Each row has its own place in a pool, or two frames could share a patch that looks like texture.
+        """
+        height, width = self._shape
+        rows = sliding_window_view(_noise_pool(), width)
+        noise: Floats = rows[self._random.integers(len(rows), size=layers * height)]
+        return noise.reshape(layers, -1)
+
+
+class Sensor:
+    def __init__(self, scene: Scene, camera: Camera, random: np.random.Generator) -> None:
+        self._camera = camera
+        self._noise = SensorNoise(scene, camera, random)
+        self._solids = solids_of(scene)
         self._mirrors = np.flatnonzero(self._solids["reflective"])
         self._palette = _palette_of(self._solids)
         self._across = ((np.arange(camera.width) - camera.cx) / camera.fx).astype(np.float32)
@@ -47,14 +78,12 @@ class Sensor:
     ) -> Images:
         """Depth in the camera's units and RGB colour, from a robot at that pose."""
         view = view_of(self._camera, x, y, yaw, pan_rad, nod_rad)
-        shape = self._depth.shape
-        depth, colour = np.zeros(shape, np.uint16), np.empty((*shape, 3), np.uint8)
-        if any(zone.contains(view.origin.x, view.origin.y) for zone in self._dark_zones):
-            colour[:] = np.clip(_DARK_LEVEL + _DARK_NOISE * self._noise(3), 0, 255).reshape(colour.shape)
-            return depth, colour
+        if self._noise.is_dark(view.origin.x, view.origin.y):
+            return self._noise.darkness()
         present = np.concatenate([self._solids, solids_from(visitors)], dtype=self._solids.dtype)
         self._draw(present, view)
-        _measure_depth(self._depth, self._facing, self._noise(2), f32(self._camera.depth_scale_m), depth)
+        depth = self._noise.measured(self._depth, self._facing)
+        colour = np.empty((*depth.shape, 3), np.uint8)
         self._photograph(_palette_of(present) if visitors else self._palette, colour)
         for mirror, pixels in [(self._solids[index], self._seen == index) for index in self._mirrors]:
             if pixels.any():
@@ -73,17 +102,7 @@ class Sensor:
         shade(*scene_and_rays, self._depth, self._seen, self._facing, self._brightness)
 
     def _photograph(self, palette: NDArray[np.int32], colour: NDArray[np.uint8]) -> None:
-        _expose(palette, self._seen.ravel(), self._brightness.ravel(), self._noise(3), colour.ravel())
-
-    def _noise(self, layers: int) -> Floats:
-        """Standard normal numbers, (layers, pixels). Fresh ones would cost more than the whole frame.
-
-        Each row has its own place in a pool, or two frames could share a patch that looks like texture.
-        """
-        height, width = self._depth.shape
-        rows = sliding_window_view(_noise_pool(), width)
-        noise: Floats = rows[self._random.integers(len(rows), size=layers * height)]
-        return noise.reshape(layers, -1)
+        _expose(palette, self._seen.ravel(), self._brightness.ravel(), self._noise.normal(3), colour.ravel())
 
 
 def _palette_of(solids: Solids) -> NDArray[np.int32]:

@@ -29,7 +29,14 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--task", metavar="N", type=int, default=0, help="start where this task starts (0)")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the house and the noise (0)")
     parser.add_argument("--odometry", action="store_true", help="send wheel odometry")
+    add_physics_option(parser)
     parser.set_defaults(run=run)
+
+
+def add_physics_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--physics", choices=("builtin", "mujoco"), default="builtin", help="the simulator (builtin)"
+    )
 
 
 def run(options: argparse.Namespace) -> None:
@@ -37,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
     from pilotage.formats.scene import read_scene
     from pilotage.sim.houses import generate_house
     from pilotage.sim.live import LiveRobot
-    from pilotage.sim.robot import SimulatedRobot
+    from pilotage.sim.physics import standard_robot
     from pilotage_protocol.pairing import Pairing
 
     if options.seed < 0:
@@ -48,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
             f"there is no task {options.task}: the scene has {len(scene.tasks)}, counted from 0"
         )
     task = scene.tasks[options.task] if scene.tasks else None
-    robot = SimulatedRobot(scene, task.start if task else (0.0, 0.0, 0.0), seed=options.seed)
+    robot = standard_robot(options.physics, scene, task.start if task else (0.0, 0.0, 0.0), options.seed)
     paired = Pairing.parse(options.pairing) if options.pairing else None
     if options.name is None:
         options.name = paired.name if paired else "sim"
