@@ -68,8 +68,8 @@ class Channel:
         ):
             return "the service refuses this robot's key, which has been revoked or replaced"
         if self._pairing:
-            return "the handshake failed: is the pairing from this service, with its present keys?"
-        return "the handshake failed: a secure service needs the string from `pilotage pair NAME`"
+            return "no handshake: is the service running, and is the pairing from this service?"
+        return "no handshake: the service is away, or is secure and needs the string from `pilotage pair`"
 
     def interrupt(self) -> None:
         with suppress(OSError):  # already ringing, or closed

@@ -1,5 +1,6 @@
 """The robot's side of Pilotage: frames out, wheel commands in."""
 
+import gc
 import inspect
 import logging
 import secrets
@@ -74,6 +75,10 @@ class Robot:
         self._exit = ExitStack()
         try:
             self._exit.enter_context(halting_on_exit(self._halt))
+            # A full collection halts every thread: for a quarter of a second, if it walks large libraries.
+            if not gc.get_freeze_count():
+                self._exit.callback(gc.unfreeze)
+            gc.freeze()
             self._watchdog.start()
             self._link = Link(
                 Channel(self._address, self._pairing), self._hello, self._camera, self._watchdog, self._latch

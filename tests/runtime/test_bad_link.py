@@ -8,11 +8,13 @@ import pytest
 
 from pilotage.filtering.filter import Filter
 from pilotage.sim.robot import SimulatedRobot
-from pilotage.sim.standard import STANDARD_CAMERA
+from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
+from pilotage_client import Robot
 from pilotage_protocol.plan import PLAN_LIFETIME_S
+from tests.support.relay import Relay
 from tests.support.rig import START, Rig, frozen
 from tests.support.robots import ROOM
-from tests.support.services import Process, ServiceProcess
+from tests.support.services import Process, ServiceProcess, ServiceThread
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
@@ -51,10 +53,27 @@ def test_held_traffic_halts_the_robot_and_its_release_moves_nothing(service, nam
         with rig.relay.held(*directions):
             held_s = time.monotonic()
             time.sleep(duration_s)
+        released_s = time.monotonic()
         assert rig.end_of(goal) == ("failed", "disconnected")
+        wait_for(lambda: (status := rig.status())["connected"] and status["rates_hz"]["control"] > 2)
+        print(f"frames are answered again {time.monotonic() - released_s:.2f} s after the release")
         rig.assert_still_since(held_s + PLAN_LIFETIME_S)
         assert rig.status()["map_id"] == map_id
         rig.assert_arrives(rig.set_off(NEAR))
+
+
+def test_a_robot_that_starts_first_joins_and_brings_its_stop():
+    with (
+        Relay(None) as relay,
+        Robot(relay.stream, name="early", body=STANDARD_BODY, camera=STANDARD_CAMERA, drive=id) as robot,
+    ):
+        robot.stop("bumper")
+        time.sleep(2.5)
+        with ServiceThread() as service:
+            relay.target = service.stream
+            service.wait_for_status("early", connected=True, reason="stopped_on_robot", detail="bumper")
+            service.post("early/resume")
+            wait_for(lambda: not robot.stopped)
 
 
 def test_a_brief_outage_halts_the_robot_and_the_goal_goes_on(service, name):

@@ -131,6 +131,10 @@ def test_a_simulated_robot_drives_on_its_pairing_alone(secure, shell, name):
         assert secure.wait_for_end(name, goal)["state"] == "succeeded"
 
 
+def test_a_wrong_method_is_told_all_the_right_ones(secure):
+    assert secure.http.patch("/v1/pairings").headers["Allow"] == "GET, POST"
+
+
 def test_on_loopback_there_is_nothing_to_pair(service, capsys):
     assert main(["pair", "r", "--url", service.url]) == 1
     assert "--stream tcp://0.0.0.0:5555" in capsys.readouterr().err

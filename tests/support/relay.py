@@ -15,8 +15,8 @@ class Relay:
 
     def __init__(self, target, delay_s=0.0, jitter_s=0.0, bits_per_s=float("inf")):
         self.delay_s, self.jitter_s, self.bits_per_s = delay_s, jitter_s, bits_per_s
-        self.refusing = False
-        self._target = "127.0.0.1", int(target.rpartition(":")[2])
+        self.target = target
+        """The service's stream. With None, every connection is closed at once."""
         self._open = {"up": threading.Event(), "down": threading.Event()}
         self._release()
         self._connections = []
@@ -50,12 +50,12 @@ class Relay:
     @contextmanager
     def cut(self):
         """Connections are closed, and what was on its way is lost."""
-        self.refusing = True
+        target, self.target = self.target, None
         self._break()
         try:
             yield
         finally:
-            self.refusing = False
+            self.target = target
 
     def _release(self):
         for gate in self._open.values():
@@ -71,8 +71,8 @@ class Relay:
                 self._join(self._listener.accept()[0])
 
     def _join(self, robot):
-        service = socket.socket()
-        if self.refusing or service.connect_ex(self._target):
+        service, target = socket.socket(), self.target
+        if target is None or service.connect_ex(("127.0.0.1", int(target.rpartition(":")[2]))):
             robot.close()
             service.close()
             return

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fastapi import Request
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
 
 from pilotage.core.orders import RefusedError
 from pilotage_protocol.reasons import Reason
@@ -34,4 +35,11 @@ async def answer_refusal(request: Request, error: RefusedError) -> JSONResponse:
 async def answer_http_error(request: Request, error: HTTPException) -> JSONResponse:
     reason = Reason.NOT_FOUND if error.status_code == 404 else Reason.INVALID_REQUEST
     detail = f"{request.method} {request.url.path[:200]}: {error.detail}"
-    return problem(error.status_code, reason, detail, error.headers)
+    headers = dict(error.headers or {})
+    if error.status_code == 405:  # Starlette names the methods of only one of the path's routes.
+        paths = request.app.openapi()["paths"]
+        matching = [
+            methods for path, methods in paths.items() if compile_path(path)[0].match(request.url.path)
+        ]
+        headers |= {"Allow": ", ".join(matching[0]).upper()} if matching else {}
+    return problem(error.status_code, reason, detail, headers)
