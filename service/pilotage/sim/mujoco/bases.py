@@ -13,6 +13,9 @@ from pilotage_protocol.plan import Command
 _GRIP = 0.7
 _MOTOR_LAG_S = 0.05
 _FRONT_CASTER_GAP_M = 0.002
+_PART_SHARE = 0.02
+"""Of the hull's mass, for each wheel or caster."""
+_SPRING_M, _SPRING_N_PER_KG = 0.2, 2.4
 
 
 class Base(Protocol):
@@ -37,13 +40,13 @@ class Differential:
         self._wheel_m, self._half_track_m = 0.25 * body.outer_radius_m, 0.75 * body.outer_radius_m
         reach_m, mismatch = 0.78 * body.outer_radius_m, standard.ODOMETRY_DRIFT_RAD_PER_M * self._half_track_m
         tyre_m = self._wheel_m / standard.ODOMETRY_SCALE
-        ball_m, part_kg = 0.85 * self._wheel_m, 0.02 * mass_kg
+        ball_m = 0.85 * self._wheel_m
         self.parts = "".join(
             [
-                _wheel("left", self._half_track_m, tyre_m * (1 + mismatch), part_kg),
-                _wheel("right", -self._half_track_m, tyre_m * (1 - mismatch), part_kg),
-                _caster((-reach_m, 0, ball_m), ball_m, part_kg),
-                _caster((reach_m, 0, ball_m + _FRONT_CASTER_GAP_M), ball_m, part_kg),
+                _wheel("left", self._half_track_m, tyre_m * (1 + mismatch), mass_kg),
+                _wheel("right", -self._half_track_m, tyre_m * (1 - mismatch), mass_kg),
+                _caster((-reach_m, 0, ball_m), ball_m, mass_kg),
+                _caster((reach_m, 0, ball_m + _FRONT_CASTER_GAP_M), ball_m, mass_kg),
             ]
         )
         gain = mass_kg / 2 * self._wheel_m**2 / _MOTOR_LAG_S
@@ -62,9 +65,21 @@ BASES: dict[Drive, Callable[[Body, float], Base]] = {"differential": Differentia
 
 
 def _wheel(name: str, left_m: float, radius_m: float, mass_kg: float) -> str:
+    # A spring with a quarter of the weight keeps the wheel down when a rug lifts the casters.
+    drop = tag(
+        "joint",
+        type="slide",
+        axis=(0, 0, -1),
+        range=(0, radius_m / 2),
+        solreflimit=(0.005, 1),
+        springref=_SPRING_M,
+        stiffness=_SPRING_N_PER_KG * mass_kg / _SPRING_M,
+        damping=5 * mass_kg,
+        armature=mass_kg,  # MuJoCo makes the contacts of a light part soft.
+    )
     # The armature is the motor's own inertia, as felt through its gears.
-    axle = tag("joint", name=name, axis=(0, 1, 0), armature=4 * mass_kg * radius_m**2)
-    return tag("body", axle, _ball(radius_m, mass_kg, friction=_GRIP), pos=(0, left_m, radius_m))
+    axle = tag("joint", name=name, axis=(0, 1, 0), armature=0.08 * mass_kg * radius_m**2)
+    return tag("body", drop, axle, _ball(radius_m, mass_kg, friction=_GRIP), pos=(0, left_m, radius_m))
 
 
 def _caster(centre: tuple[float, float, float], radius_m: float, mass_kg: float) -> str:
@@ -75,7 +90,7 @@ def _ball(radius_m: float, mass_kg: float, **contact: float) -> str:
     return tag(
         "geom",
         size=radius_m,
-        mass=mass_kg,
+        mass=_PART_SHARE * mass_kg,
         group=HIDDEN,
         contype=GROUND,
         conaffinity=0,

@@ -3,7 +3,7 @@
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
-import mujoco
+import mujoco  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import numpy as np
 from numpy.typing import NDArray
 
@@ -52,7 +52,7 @@ class RenderedCamera:
         self._aim(data)
         buffer, colour = _painter.submit(self._draw).result()
         nearness = buffer * np.float32(1 / _NEAR_M - 1 / _FAR_M) + np.float32(1 / _FAR_M)
-        depth = self._noise.measured(1 / nearness, self._facing(nearness))
+        depth = self._noise.measured(np.reciprocal(nearness), self._facing(nearness))
         levels = colour + COLOUR_NOISE * self._noise.normal(3).reshape(colour.shape) + 0.5
         return depth, levels.clip(0, 255).astype(np.uint8)
 

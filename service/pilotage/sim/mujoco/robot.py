@@ -2,7 +2,7 @@
 
 import math
 
-import mujoco
+import mujoco  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import numpy as np
 
 from pilotage.formats.scene import Scene
@@ -71,8 +71,8 @@ class MujocoRobot:
             into_noise = self._ticks % _TICKS_PER_NOISE
             if into_noise == 0:
                 self._slip = (self._random.standard_normal(3) * self._noise_per_s).tolist()
-            rates = map(disturbed, command, self._limits, self._slip)
-            self._data.ctrl[:] = self._base.targets(Command(*rates, steer_rad=command.steer_rad))
+            forward, left, turn = map(disturbed, command, self._limits, self._slip)
+            self._data.ctrl[:] = self._base.targets(Command(forward, left, turn, command.steer_rad))
             self._advance(min(ticks, _TICKS_PER_NOISE - into_noise))
 
     def _advance(self, ticks: int) -> None:
@@ -85,7 +85,8 @@ class MujocoRobot:
         # A step leaves what it derives from the joints one tick behind them.
         mujoco.mj_fwdPosition(model, data)
         hull = data.body("hull")
-        before, self.pose = self.pose, Pose(*hull.xpos[:2].tolist(), math.atan2(hull.xmat[3], hull.xmat[0]))
+        x, y, _ = hull.xpos.tolist()
+        before, self.pose = self.pose, Pose(x, y, math.atan2(hull.xmat[3], hull.xmat[0]))
         self.travelled_m += math.dist(before[:2], self.pose[:2])
         self.odometry = self.odometry.moved(
             *self._base.counted((data.actuator_length - self._motors_rad).tolist())
