@@ -4,7 +4,6 @@ import json
 import logging
 import math
 import re
-import socket
 import time
 from contextlib import closing
 from itertools import islice
@@ -15,6 +14,7 @@ import numpy as np
 import pytest
 import simplejpeg
 from prometheus_client.parser import text_string_to_metric_families
+from starlette.websockets import WebSocket
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -165,18 +165,24 @@ def test_a_slow_reader_skips_to_the_present_but_misses_no_event(service, client,
         ]
 
 
-def test_a_viewer_that_never_reads_holds_up_nobody(service, client, name):
-    clogged = socket.socket()
-    clogged.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-    clogged.connect(("127.0.0.1", service.http.base_url.port))
+def test_a_viewer_that_never_reads_holds_up_nobody(service, client, name, monkeypatch):
+    sends, send_text = [], WebSocket.send_text
+
+    async def note_send(self, text):
+        sends.append(time.monotonic())
+        await send_text(self, text * 30)  # Fills the system's buffers in a moment.
+        sends.pop()
+
     with live_robot(service, name):
         service.wait_for_status(name, reason="no_goal")
-        query = f"rate_hz=30&topics={','.join(EVERYTHING)}"
-        with watch(service, name, query, sock=clogged, max_queue=1, close_timeout=0):
+        with watch(service, name, "topics=colour,depth", max_queue=1, max_size=None, close_timeout=0):
+            with monkeypatch.context() as patch:
+                patch.setattr(WebSocket, "send_text", note_send)
+                wait_for(lambda: any(time.monotonic() - began_s > 0.5 for began_s in sends))
             goal = client.robot(name).go_to(0.4, 0)
             with closing(client.telemetry(name, topics=["status", "colour"])) as messages:
                 first(messages, lambda message: message.type == "status" and not message.status.goal)
-            assert goal.status().state == "succeeded"
+            assert goal.status().state == "succeeded" and sends
     wait_for(lambda: "pilotage_viewers 0.0" in service.http.get("/metrics").text)
 
 

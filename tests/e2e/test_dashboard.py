@@ -150,22 +150,33 @@ def test_gestures_and_settings(browser, service, name):
         with dashboard(browser, f"{service.url}/?robot={name}") as page:
             expect(page.locator("#headline")).to_have_text("Paused")
 
-            def drag(start, right, down):
-                page.mouse.move(*start)
-                page.mouse.down()
-                page.mouse.move(start[0] + right, start[1] + down)
-                page.mouse.up()
+            mouse = page.context.new_cdp_session(page)
+
+            def drag(start, right, down, held_s=0.0):
+                """With stated times, which a loaded machine cannot stretch into a hold."""
+                end, now_s = (start[0] + right, start[1] + down), time.time()
+                steps = ("Pressed", start, -held_s), ("Moved", end, 0), ("Released", end, 0)
+                for kind, (x, y), after_s in steps:
+                    event = {"type": f"mouse{kind}", "x": x, "y": y, "timestamp": now_s + after_s}
+                    mouse.send("Input.dispatchMouseEvent", event | {"button": "left", "clickCount": 1})
 
             pixel = pixel_of(page, pose, 1.5, -0.5)
-            page.keyboard.down("Shift")
-            drag(pixel, 0, -60)
-            page.keyboard.up("Shift")
+            drag(pixel, 0, -60, held_s=1)
             goal = wait_for(lambda: service.get(name)["goal"])
             assert (*place_of(goal), goal["yaw"]) == pytest.approx((1.5, -0.5, math.pi / 2), abs=0.08)
             expect(page.locator("#goal")).not_to_be_empty()
             drag(pixel, FOLLOWING_PX_PER_M, 0)
             moved = wait_for(lambda: service.get(f"{name}/goals")[1:])
             assert place_of(moved[0]) == pytest.approx((2.5, -0.5), abs=0.08)
+
+            left, top = middle(page, "#map")
+            page.mouse.move(left, top)
+            page.mouse.wheel(0, math.log(2) / 0.0015)  # Halves the scale.
+            page.evaluate("new Promise(requestAnimationFrame)")
+            drag((left, top), -FOLLOWING_PX_PER_M / 2, 0)
+            page.mouse.click(left, top)
+            panned = wait_for(lambda: service.get(f"{name}/goals")[2:])
+            assert [place_of(goal) for goal in panned] == [pytest.approx((1, 0), abs=0.08)]
 
             page.get_by_label("Controller").select_option("mpc")
             page.get_by_label("Speed cap").fill("0.25")

@@ -35,11 +35,8 @@ export function followGestures(canvas, map) {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, start);
     if (pointers.size > 1) return abandon();
-    gesture = { kind: event.shiftKey ? "aim" : "press", start };
-    holdTimer = setTimeout(() => {
-      if (!map.isOnGoal(start)) gesture.kind = "aim";
-      sketch(pointers.get(event.pointerId));
-    }, HOLD_MS);
+    gesture = { kind: event.shiftKey ? "aim" : "press", start, began: event.timeStamp };
+    holdTimer = setTimeout(() => sketch(pointers.get(event.pointerId)), HOLD_MS);
   });
 
   canvas.addEventListener("pointermove", (event) => {
@@ -50,6 +47,8 @@ export function followGestures(canvas, map) {
       if (distance(pixel, gesture.start) < SLOP_PX) return;
       clearTimeout(holdTimer);
       if (map.isOnGoal(gesture.start)) gesture.kind = "carry";
+      // By the events' own times: on a busy page the timer may come first, and a pan must not become a goal.
+      else if (event.timeStamp - gesture.began > HOLD_MS) gesture.kind = "aim";
       else abandon();
     }
     if (gesture) return sketch(pixel);

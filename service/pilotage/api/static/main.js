@@ -60,8 +60,9 @@ function forget() {
 function noteEvent(event) {
   showEvent(event, lastChange);
   lastEventId = event.id;
+  const hasMovedOn = event.status && (event.status.reason === "manual" || event.status.map_id !== (lastChange ?? event.status).map_id);
   lastChange = event.status ?? lastChange;
-  lastGoal = event.status?.reason === "manual" ? null : (event.goal ?? lastGoal);
+  lastGoal = hasMovedOn ? null : (event.goal ?? lastGoal);
 }
 
 async function receive(messages, isWanted) {

@@ -38,7 +38,7 @@ class _FleetCollector(Collector):
     def __init__(self, fleet: Fleet, audience: Audience) -> None:
         self._fleet, self._audience = fleet, audience
         self._endings: Counter[tuple[str, str, str]] = Counter()
-        self._counted_id = 0
+        self._counted_id = fleet.events.latest_id
 
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("pilotage_ready", "Whether robots are accepted.", self._fleet.ready)
