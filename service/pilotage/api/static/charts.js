@@ -37,7 +37,9 @@ const CHARTS = {
     least: 12,
     colour: "blind",
     figure: [0, "Hz"],
-    note: ["frames", "map", "route"].map((stage) => `${stage} ${status.rates_hz[stage].toFixed(0)}`).join(" · "),
+    note: ["frames", "map", "route"]
+      .map((stage) => `${stage} ${status.rates_hz[stage].toFixed(0)}`)
+      .join(" · "),
   }),
 };
 
@@ -58,7 +60,10 @@ export class Charts {
       write(number, `${values[0]?.toFixed(figure[0]) ?? "–"} ${figure[1]}`);
       write(small, note);
       small.dataset.tone = tone ?? "";
-      draw(canvas, this.#samples.map((sample) => ({ age_s: time - sample.time, ...sample.readings[id] })));
+      draw(
+        canvas,
+        this.#samples.map((sample) => ({ age_s: time - sample.time, ...sample.readings[id] })),
+      );
     }
   }
 }

@@ -4,7 +4,13 @@ import { paint, palette, polylines } from "./page.js";
 
 const SIGMAS_FOR_95_PERCENT = 2.448;
 const VIEW_REACH_M = 2.6;
-const ARROW = [[0.62, 0], [-0.42, 0.46], [-0.18, 0], [-0.42, -0.46], [0.62, 0]];
+const ARROW = [
+  [0.62, 0],
+  [-0.42, 0.46],
+  [-0.18, 0],
+  [-0.42, -0.46],
+  [0.62, 0],
+];
 
 function circle(radius) {
   const path = new Path2D();
@@ -40,7 +46,13 @@ export function drawView(context, pose, camera, pan_rad) {
       light.addColorStop(0, "#cfe6ff38");
       light.addColorStop(1, "#cfe6ff00");
       const wedge = polylines([[[0, 0]]]);
-      wedge.arc(0, 0, VIEW_REACH_M, -Math.atan2(camera.width - camera.cx, camera.fx), Math.atan2(camera.cx, camera.fx));
+      wedge.arc(
+        0,
+        0,
+        VIEW_REACH_M,
+        -Math.atan2(camera.width - camera.cx, camera.fx),
+        Math.atan2(camera.cx, camera.fx),
+      );
       paint(context, wedge, { fillStyle: light });
     }),
   );
@@ -48,7 +60,9 @@ export function drawView(context, pose, camera, pan_rad) {
 
 export function drawRobot(context, pixel, pose, body) {
   const radius_m = Math.max(body.radius_m, 7 * pixel);
-  const outline = body.footprint_m ? polylines([[...body.footprint_m, body.footprint_m[0]]]) : circle(radius_m);
+  const outline = body.footprint_m
+    ? polylines([[...body.footprint_m, body.footprint_m[0]]])
+    : circle(radius_m);
   at(context, pose, () => {
     paint(context, outline, { fillStyle: palette.panel, strokeStyle: palette.plan, lineWidth: 2 * pixel });
     context.scale(radius_m, radius_m);
@@ -75,6 +89,20 @@ export function drawGoal(context, pixel, goal) {
     paint(context, circle(4 * pixel), { fillStyle: palette.goal });
     if (goal.yaw === null) return;
     const [tip, barb] = [radius_m + 24 * pixel, 7 * pixel];
-    paint(context, polylines([[[radius_m, 0], [tip, 0]], [[tip - barb, barb], [tip, 0], [tip - barb, -barb]]]), look);
+    paint(
+      context,
+      polylines([
+        [
+          [radius_m, 0],
+          [tip, 0],
+        ],
+        [
+          [tip - barb, barb],
+          [tip, 0],
+          [tip - barb, -barb],
+        ],
+      ]),
+      look,
+    );
   });
 }

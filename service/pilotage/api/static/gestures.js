@@ -53,7 +53,8 @@ export function followGestures(canvas, map) {
     }
     if (gesture) return sketch(pixel);
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
-    if (other) map.viewport.zoom(Math.max(distance(pixel, other), 1) / Math.max(distance(before, other), 1), other);
+    if (other)
+      map.viewport.zoom(Math.max(distance(pixel, other), 1) / Math.max(distance(before, other), 1), other);
     else map.viewport.pan(pixel[0] - before[0], pixel[1] - before[1]);
     map.redraw();
   });
@@ -77,7 +78,10 @@ export function followGestures(canvas, map) {
     "wheel",
     (event) => {
       event.preventDefault();
-      map.viewport.zoom(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.0015)), [event.offsetX, event.offsetY]);
+      map.viewport.zoom(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.0015)), [
+        event.offsetX,
+        event.offsetY,
+      ]);
       map.redraw();
     },
     { passive: false },

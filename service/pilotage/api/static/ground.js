@@ -8,7 +8,8 @@ const LEAST_GRID_PX = 48;
 
 export function traceMap({ seen, clearance_m, far_clearance_m }, setup, home) {
   const { radius_m, footprint_m } = setup.body;
-  const tight_m = Math.max(radius_m, ...(footprint_m ?? []).map((corner) => Math.hypot(...corner))) + setup.margin_m;
+  const tight_m =
+    Math.max(radius_m, ...(footprint_m ?? []).map((corner) => Math.hypot(...corner))) + setup.margin_m;
   const obstacle_m = Math.min(Math.max(OBSTACLE_RADIUS_M, seen.cell_m / 2), tight_m);
   const matrix = placement(seen, home);
   return {
@@ -16,7 +17,12 @@ export function traceMap({ seen, clearance_m, far_clearance_m }, setup, home) {
     tight: region(clearance_m, home, (clear_m) => tight_m - clear_m),
     obstacles: region(clearance_m, home, (clear_m) => obstacle_m - clear_m),
     glimpsed: region(far_clearance_m, home, (clear_m) => obstacle_m - clear_m),
-    corners: [[0, 0], [seen.columns, 0], [0, seen.rows], [seen.columns, seen.rows]]
+    corners: [
+      [0, 0],
+      [seen.columns, 0],
+      [0, seen.rows],
+      [seen.columns, seen.rows],
+    ]
       .map(([x, y]) => matrix.transformPoint({ x, y }))
       .map(({ x, y }) => [x, y]),
   };
@@ -65,8 +71,16 @@ function drawHatched(context, path, viewport) {
   const pixel = 1 / viewport.scale;
   const [[left, top], [right, bottom]] = [viewport.toPlace([0, 0]), viewport.toPlace(viewport.size)];
   const stripes = [];
-  for (let x = left - (top - bottom); x < right; x += 8 * pixel) stripes.push([[x, bottom], [x + top - bottom, top]]);
-  paint(context, path, { fillStyle: `${palette.blind}38`, strokeStyle: palette.blind, lineWidth: 1.5 * pixel });
+  for (let x = left - (top - bottom); x < right; x += 8 * pixel)
+    stripes.push([
+      [x, bottom],
+      [x + top - bottom, top],
+    ]);
+  paint(context, path, {
+    fillStyle: `${palette.blind}38`,
+    strokeStyle: palette.blind,
+    lineWidth: 1.5 * pixel,
+  });
   context.save();
   context.clip(path, "evenodd");
   paint(context, polylines(stripes), { strokeStyle: `${palette.blind}90`, lineWidth: pixel });
@@ -77,17 +91,33 @@ function drawHatched(context, path, viewport) {
 function drawGrid(context, viewport, home) {
   const [width, height] = viewport.size;
   const decade_m = 10 ** Math.floor(Math.log10(LEAST_GRID_PX / viewport.scale));
-  const square_m = [1, 2, 5, 10].map((n) => n * decade_m).find((side_m) => side_m * viewport.scale >= LEAST_GRID_PX);
+  const square_m = [1, 2, 5, 10]
+    .map((n) => n * decade_m)
+    .find((side_m) => side_m * viewport.scale >= LEAST_GRID_PX);
   const [low, high] = [viewport.toPlace([0, height]), viewport.toPlace([width, 0])];
   const lines = [];
   context.fillStyle = `${palette.muted}a0`;
   [home.x, home.y].forEach((home_m, axis) => {
     context.textAlign = axis ? "right" : "center";
-    for (let index = Math.ceil((low[axis] + home_m) / square_m); index * square_m < high[axis] + home_m; index++) {
+    for (
+      let index = Math.ceil((low[axis] + home_m) / square_m);
+      index * square_m < high[axis] + home_m;
+      index++
+    ) {
       const place_m = index * square_m - home_m;
       const at = Math.round(viewport.toScreen([place_m, place_m])[axis]) + 0.5;
       const label = `${Number((index * square_m).toPrecision(12))} m`;
-      lines.push(axis ? [[0, at], [width, at]] : [[at, 0], [at, height]]);
+      lines.push(
+        axis
+          ? [
+              [0, at],
+              [width, at],
+            ]
+          : [
+              [at, 0],
+              [at, height],
+            ],
+      );
       if (!axis) context.fillText(label, at, height - 7);
       else if (at < height - 24 && width > NARROW_PX) context.fillText(label, width - 6, at - 4);
     }

@@ -13,7 +13,12 @@ export class Link {
   /** `receive` is given each round's messages, and may be async. `lost` is called at most once. */
   constructor(name, { after, extraTopic, receive, lost }) {
     const topics = extraTopic ? `${TOPICS},${extraTopic}` : TOPICS;
-    const socket = openSocket(`${robotPath(name)}/telemetry`, { topics, after, rate_hz: RATE_HZ, paced: true });
+    const socket = openSocket(`${robotPath(name)}/telemetry`, {
+      topics,
+      after,
+      rate_hz: RATE_HZ,
+      paced: true,
+    });
     const giveUp = () => {
       this.close();
       lost();

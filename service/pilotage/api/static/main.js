@@ -60,7 +60,9 @@ function forget() {
 function noteEvent(event) {
   showEvent(event, lastChange);
   lastEventId = event.id;
-  const hasMovedOn = event.status && (event.status.reason === "manual" || event.status.map_id !== (lastChange ?? event.status).map_id);
+  const hasMovedOn =
+    event.status &&
+    (event.status.reason === "manual" || event.status.map_id !== (lastChange ?? event.status).map_id);
   lastChange = event.status ?? lastChange;
   lastGoal = hasMovedOn ? null : (event.goal ?? lastGoal);
 }
@@ -145,10 +147,17 @@ const CLICKS = {
 for (const [id, act] of Object.entries(CLICKS)) $(id).addEventListener("click", act);
 // A finger that slides on the button, or a second finger beside the one on the stick, makes no click.
 $("stop").addEventListener("pointerdown", (event) => event.pointerType === "touch" && stop(false));
-addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat && !$("sign-in").open && stop(false));
+addEventListener(
+  "keydown",
+  (event) => event.key === "Escape" && !event.repeat && !$("sign-in").open && stop(false),
+);
 
-bindSetting($("controller"), () => command("The controller was not changed", "PUT", "controller", { name: $("controller").value }));
-bindSetting($("cap"), () => command("The speed was not capped", "PUT", "speed-cap", { max_mps: chosenCap() }));
+bindSetting($("controller"), () =>
+  command("The controller was not changed", "PUT", "controller", { name: $("controller").value }),
+);
+bindSetting($("cap"), () =>
+  command("The speed was not capped", "PUT", "speed-cap", { max_mps: chosenCap() }),
+);
 $("cap").addEventListener("input", showCap);
 $("overlays").addEventListener("change", () => {
   delete latest.cost_to_go;

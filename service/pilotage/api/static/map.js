@@ -66,11 +66,13 @@ export class LiveMap {
     this.#latest = latest;
     this.#home ??= latest.belief.pose;
     if (changed("map")) this.#changeGround({ map: traceMap(latest.map, latest.setup, this.#home) });
-    if (changed("trackability")) this.#changeGround({ blindSpots: traceBlindSpots(latest.trackability, this.#home) });
+    if (changed("trackability"))
+      this.#changeGround({ blindSpots: traceBlindSpots(latest.trackability, this.#home) });
     if (changed(chosenOverlay())) this.changeOverlay();
     const { x, y } = this.#near(latest.belief.pose);
     const [lastX, lastY] = this.#trail.at(-1) ?? [Infinity, 0];
-    if (Math.hypot(x - lastX, y - lastY) > TRAIL_STEP_M) this.#trail = [...this.#trail.slice(-TRAIL_POINTS), [x, y]];
+    if (Math.hypot(x - lastX, y - lastY) > TRAIL_STEP_M)
+      this.#trail = [...this.#trail.slice(-TRAIL_POINTS), [x, y]];
     this.redraw();
   }
 
@@ -90,7 +92,8 @@ export class LiveMap {
   }
 
   send({ x, y, yaw }) {
-    if (this.#home) this.#send({ x: x + this.#home.x, y: y + this.#home.y, yaw, map_id: this.#latest.setup.map_id });
+    if (this.#home)
+      this.#send({ x: x + this.#home.x, y: y + this.#home.y, yaw, map_id: this.#latest.setup.map_id });
   }
 
   redraw() {
@@ -138,7 +141,10 @@ export class LiveMap {
     this.#pose = { x: pose.x + part * dx, y: pose.y + part * dy, yaw: pose.yaw + part * turn };
 
     const robot = [this.#pose.x, this.#pose.y];
-    const marks = [this.#pose, this.#goal].filter(Boolean).flatMap(({ x, y }) => [[x - 0.5, y - 0.5], [x + 0.5, y + 0.5]]);
+    const marks = [this.#pose, this.#goal].filter(Boolean).flatMap(({ x, y }) => [
+      [x - 0.5, y - 0.5],
+      [x + 0.5, y + 0.5],
+    ]);
     const places = [...marks, ...(this.#ground.map?.corners ?? [])];
     const insets = this.viewport.size[0] < NARROW_PX ? [120, 90] : [40, 10];
     const viewMoves = !this.#sketch && this.viewport.approach(share(VIEW_EASE_MS), robot, places, insets);

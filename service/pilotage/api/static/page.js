@@ -8,7 +8,10 @@ export const NARROW_PX = 620;
 const style = getComputedStyle(document.documentElement);
 
 /** The colours in page.css, by name. */
-export const palette = new Proxy({}, { get: (known, name) => (known[name] ??= style.getPropertyValue(`--${name}`).trim()) });
+export const palette = new Proxy(
+  {},
+  { get: (known, name) => (known[name] ??= style.getPropertyValue(`--${name}`).trim()) },
+);
 
 export function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
@@ -27,7 +30,11 @@ export function freshContext(canvas) {
   const context = canvas.getContext("2d");
   context.reset();
   context.scale(ratio, ratio);
-  return Object.assign(context, { lineJoin: "round", lineCap: "round", font: `500 11px ${style.fontFamily}` });
+  return Object.assign(context, {
+    lineJoin: "round",
+    lineCap: "round",
+    font: `500 11px ${style.fontFamily}`,
+  });
 }
 
 /** Fills a path if `fillStyle` is given, and strokes it if `strokeStyle` is. */

@@ -25,10 +25,16 @@ export function showState({ tone, headline, sentence }, status) {
 export function showStatus(status, body, lastGoal) {
   const hasEnded = status.reason === "no_goal" && ["succeeded", "failed"].includes(lastGoal?.state);
   const words = explain(hasEnded ? lastGoal.reason : status.reason, status.detail);
-  if (hasEnded && lastGoal.state === "failed") words.headline = `Goal failed: ${words.headline.toLowerCase()}`;
+  if (hasEnded && lastGoal.state === "failed")
+    words.headline = `Goal failed: ${words.headline.toLowerCase()}`;
   showState(words, status);
   const { pose } = status;
-  write($("pose"), pose ? `x ${fixed(pose.x, 2)}    y ${fixed(pose.y, 2)}    yaw ${fixed((pose.yaw * 180) / Math.PI, 0)}°` : "–");
+  write(
+    $("pose"),
+    pose
+      ? `x ${fixed(pose.x, 2)}    y ${fixed(pose.y, 2)}    yaw ${fixed((pose.yaw * 180) / Math.PI, 0)}°`
+      : "–",
+  );
   $("cap").max = body.max_speed_mps;
   if (!$("controller").dataset.editing) $("controller").value = status.controller;
   if (!$("cap").dataset.editing) $("cap").value = status.speed_cap_mps ?? body.max_speed_mps;
@@ -76,11 +82,13 @@ function describeChange({ reason, detail, connected }, before) {
 
 function describeGoal(goal) {
   const place = `(${fixed(goal.x, 1)}, ${fixed(goal.y, 1)})`;
-  return {
-    active: ["", `Heading for ${place}`],
-    queued: ["", `Queued ${place}`],
-    succeeded: ["good", `Arrived at ${place}`],
-    failed: ["bad", `Gave up on ${place}: ${explain(goal.reason).headline.toLowerCase()}`],
-    cancelled: ["", `Cancelled ${place}`],
-  }[goal.state] ?? [];
+  return (
+    {
+      active: ["", `Heading for ${place}`],
+      queued: ["", `Queued ${place}`],
+      succeeded: ["good", `Arrived at ${place}`],
+      failed: ["bad", `Gave up on ${place}: ${explain(goal.reason).headline.toLowerCase()}`],
+      cancelled: ["", `Cancelled ${place}`],
+    }[goal.state] ?? []
+  );
 }

@@ -22,7 +22,8 @@ export function placement({ origin, cell_m }, home) {
 /** Rounds the corners of a raster of ones and zeros. */
 export function softened(raster) {
   const { columns, levels: sharp } = raster;
-  const blur = (cells, by) => cells.map((level, at) => (2 * level + (cells[at - by] ?? 0) + (cells[at + by] ?? 0)) / 4);
+  const blur = (cells, by) =>
+    cells.map((level, at) => (2 * level + (cells[at - by] ?? 0) + (cells[at + by] ?? 0)) / 4);
   return { ...raster, levels: blur(blur(Float32Array.from(sharp), 1), columns) };
 }
 
@@ -41,7 +42,12 @@ export function region(raster, home, depth) {
   const following = new Map();
   for (let cell = 0; cell < depths.length - width - 1; cell++) {
     const first = depths[cell] > 0;
-    if (first === depths[cell + 1] > 0 && first === depths[cell + width] > 0 && first === depths[cell + width + 1] > 0) continue;
+    if (
+      first === depths[cell + 1] > 0 &&
+      first === depths[cell + width] > 0 &&
+      first === depths[cell + width + 1] > 0
+    )
+      continue;
     const inside = [cell, cell + 1, cell + width + 1, cell + width].map((corner) => depths[corner] > 0);
     const edges = [2 * cell, 2 * cell + 3, 2 * (cell + width), 2 * cell + 1];
     for (let side = 0; side < 4; side++) {
@@ -58,11 +64,15 @@ export function region(raster, home, depth) {
     while (following.has(edge)) {
       const [cell, upward, next] = [edge >> 1, edge & 1, following.get(edge)];
       const share = depths[cell] / (depths[cell] - depths[cell + (upward ? width : 1)]);
-      loop.push([(cell % width) - 1 + (upward ? 0 : share), Math.floor(cell / width) - 1 + (upward ? share : 0)]);
+      loop.push([
+        (cell % width) - 1 + (upward ? 0 : share),
+        Math.floor(cell / width) - 1 + (upward ? share : 0),
+      ]);
       following.delete(edge);
       edge = next;
     }
-    const after = (index) => loop.at(index).map((value, axis) => (value + loop[(index + 1) % loop.length][axis]) / 2);
+    const after = (index) =>
+      loop.at(index).map((value, axis) => (value + loop[(index + 1) % loop.length][axis]) / 2);
     outline.moveTo(...after(-1));
     loop.forEach((point, index) => outline.quadraticCurveTo(...point, ...after(index)));
   }

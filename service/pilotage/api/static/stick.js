@@ -8,7 +8,8 @@ const DEAD_ZONE = 0.15;
 const KEY_SHARE = 0.6;
 const KEYS = { ArrowUp: [0, 1], ArrowDown: [0, -1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
-const beyondDeadZone = (share) => (Math.sign(share) * Math.max(Math.abs(share) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
+const beyondDeadZone = (share) =>
+  (Math.sign(share) * Math.max(Math.abs(share) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
 
 export class Stick {
   /** Right and up, from -1 to 1; null while it is not held. */
@@ -24,14 +25,21 @@ export class Stick {
     const pad = $("stick");
     const lean = ({ clientX, clientY }) => {
       const { x, y, width } = pad.getBoundingClientRect();
-      this.#hold([clientX - x - width / 2, y + width / 2 - clientY].map((offset) => clamp(offset / (0.4 * width), -1, 1)));
+      this.#hold(
+        [clientX - x - width / 2, y + width / 2 - clientY].map((offset) =>
+          clamp(offset / (0.4 * width), -1, 1),
+        ),
+      );
     };
     pad.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       pad.setPointerCapture(event.pointerId);
       lean(event);
     });
-    pad.addEventListener("pointermove", (event) => this.#lean && pad.hasPointerCapture(event.pointerId) && lean(event));
+    pad.addEventListener(
+      "pointermove",
+      (event) => this.#lean && pad.hasPointerCapture(event.pointerId) && lean(event),
+    );
     pad.addEventListener("keydown", (event) => this.#key(event));
     pad.addEventListener("keyup", (event) => this.#key(event));
     pad.addEventListener("contextmenu", (event) => event.preventDefault());
@@ -54,7 +62,9 @@ export class Stick {
     if (event.repeat) return;
     this.#keys[event.type === "keydown" ? "add" : "delete"](event.key);
     if (this.#keys.size === 0) return this.letGo();
-    this.#hold([0, 1].map((axis) => [...this.#keys].reduce((sum, key) => sum + KEY_SHARE * KEYS[key][axis], 0)));
+    this.#hold(
+      [0, 1].map((axis) => [...this.#keys].reduce((sum, key) => sum + KEY_SHARE * KEYS[key][axis], 0)),
+    );
   }
 
   #show(lean) {
@@ -79,7 +89,11 @@ export class Stick {
         if (path !== robot) break;
         const [right, up] = this.#lean.map(beyondDeadZone);
         const pause = new Promise((resolve) => setTimeout((this.#wake = resolve), REPEAT_MS));
-        await request("PUT", steering, { forward_mps: up * limits[0], turn_radps: -right * limits[1], seen_at: seenAt });
+        await request("PUT", steering, {
+          forward_mps: up * limits[0],
+          turn_radps: -right * limits[1],
+          seen_at: seenAt,
+        });
         await pause;
       } catch (error) {
         this.letGo();

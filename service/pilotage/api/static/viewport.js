@@ -68,11 +68,20 @@ export class Viewport {
         const values = places.map((place) => place[axis]);
         return [Math.floor(2 * Math.min(...values)) / 2, Math.ceil(2 * Math.max(...values)) / 2];
       });
-      scale = clamp(Math.min(width / (right - left), (height - top - bottom) / (high - low)), SCALES[0], CLOSEST_FIT);
+      scale = clamp(
+        Math.min(width / (right - left), (height - top - bottom) / (high - low)),
+        SCALES[0],
+        CLOSEST_FIT,
+      );
       [x, y] = [(left + right) / 2, (low + high) / 2 + (top - bottom) / 2 / scale];
     }
-    if (Math.hypot(x - this.x, y - this.y) * scale < 0.5 && Math.abs(scale / this.scale - 1) < 0.002) return false;
-    this.#set(this.x + share * (x - this.x), this.y + share * (y - this.y), this.scale * (scale / this.scale) ** share);
+    if (Math.hypot(x - this.x, y - this.y) * scale < 0.5 && Math.abs(scale / this.scale - 1) < 0.002)
+      return false;
+    this.#set(
+      this.x + share * (x - this.x),
+      this.y + share * (y - this.y),
+      this.scale * (scale / this.scale) ** share,
+    );
     return true;
   }
 
