@@ -14,7 +14,7 @@ def test_a_walker_is_seen_and_waits_for_the_robot_but_can_be_run_into():
     robot = SimulatedRobot(
         room(walkers=(Walker(route=((3, 0), (-1, 0)), wait_s=1),)), (0, 0, 0), motion_noise=0
     )
-    assert robot.clearance_m == pytest.approx(1.5) and robot.observe()[0][87, 160] == pytest.approx(
+    assert robot.clearance_m == pytest.approx(1.5) and int(robot.observe()[0][87, 160]) == pytest.approx(
         2660, abs=100
     )
     for _ in range(500):
