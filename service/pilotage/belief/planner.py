@@ -5,20 +5,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
 
-from pilotage.belief.system import Estimator, Random, State, Step, System, Terrain, state_reader
+from pilotage.belief.system import Estimator, Random, State, Step, System, state_reader
+from pilotage.belief.way_round import way_round
 from pilotage.geometry import Doubles, Floats
 from pilotage.jit import element
-from pilotage.planning.cost_to_go import cost_to_go
 from pilotage.planning.optimiser import Optimiser
-from pilotage.planning.state_table import Axis, Lookup, StateTable, lattice, value_at
+from pilotage.planning.state_table import Lookup, StateTable, value_at
 from pilotage_protocol.errors import PilotageError
 
 _NOTHING = StateTable((), np.zeros((), np.float32))
-_POOR_COST = 20.0
-"""Of a step through a constrained region: dear enough to go round, and finite so that there is a way out."""
 
 
 class Constraint(NamedTuple):
@@ -40,6 +36,7 @@ class Constraint(NamedTuple):
 
 class _Problem(NamedTuple):
     starts: Doubles
+    allowance: float
     cost_to_go: Lookup
     excess: Lookup
 
@@ -58,26 +55,31 @@ class Planner:
         excess, self._risk = _NOTHING, 0.0
         if constraint:
             table, threshold, self._risk = constraint
-            if table.axes != system.axes or not 0 <= self._risk < 1:
+            fits = table.axes == tuple(system.axes) and table.values.shape == tuple(
+                axis.cells for axis in table.axes
+            )
+            if not fits or not 0 <= self._risk < 1:
                 raise PilotageError("a constraint needs a table over the system's axes, and a risk in [0, 1)")
             excess = table._replace(values=table.values - np.float32(threshold))
-        self.cost_to_go = (
-            _way_round(system.terrain, system.axes, excess.values > 0) if system.terrain else _NOTHING
+        self.cost_to_go, unavoidable = (
+            way_round(system.terrain, system.axes, excess.values) if system.terrain else (_NOTHING, _NOTHING)
         )
-        self._tables = self.cost_to_go.lookup(), excess.lookup()
+        self._tables, self._unavoidable = (self.cost_to_go.lookup(), excess.lookup()), unavoidable.lookup()
 
     def plan(self, belief: Estimator, last: Floats, random: Random) -> Floats:
         """Controls, (horizon, controls). `last` is what remains of the plan before."""
-        problem = _Problem(belief.draw(self._rollouts), *self._tables)
+        # Where even the best way to the goal breaks the constraint, the bar is lowered to that way.
+        allowance = value_at(self._unavoidable, belief.estimate().tolist())
+        problem = _Problem(belief.draw(self._rollouts), allowance, *self._tables)
         optimiser = _optimiser_for(self.system.step, self.system.cost, problem.starts.shape[1])
         noise = random.standard_normal((self._rollouts, self.horizon, self.system.noises), np.float32)
-        best: Floats = np.zeros((self.horizon, self.system.controls), np.float32)
+        best = np.zeros((self.horizon, self.system.controls), np.float32)
         best[: len(last)] = last
         for refining in (False, True):
             candidates = np.clip(best * refining + _pulses(random, self._candidates // 2, *best.shape), -1, 1)
             candidates[0] = best
             best = candidates[optimiser.score(problem, candidates, noise, risk=self._risk).best()]
-        return best
+        return np.asarray(best)
 
 
 def _pulses(random: Random, count: int, steps: int, controls: int) -> Floats:
@@ -88,20 +90,6 @@ def _pulses(random: Random, count: int, steps: int, controls: int) -> Floats:
     return np.where(early, first, second).astype(np.float32)
 
 
-def _way_round(terrain: Terrain, axes: tuple[Axis, ...], poor: NDArray[np.bool_]) -> StateTable:
-    """The distance to the goal, round walls and round the constrained region."""
-    if len(axes) != 2 or not np.isclose(axes[0].spacing, axes[1].spacing):
-        raise PilotageError("a terrain needs two axes with cells of the same size")
-    points = lattice(axes)
-    crossing = np.where(terrain.walls(points), np.inf, np.where(poor, _POOR_COST, 1.0) * axes[0].spacing)
-    goal = np.where(terrain.goal(points), 0.0, np.inf)
-    costs = cost_to_go(crossing.astype(np.float32), goal.astype(np.float32))
-    if np.isinf(costs).all():
-        raise PilotageError("the terrain's goal covers no cell outside its walls")
-    nearest = distance_transform_edt(np.isinf(costs), return_distances=False, return_indices=True)
-    return StateTable(axes, costs[tuple(nearest)])
-
-
 @element
 def _terminal_cost(problem: _Problem, state: State) -> float:
     return value_at(problem.cost_to_go, state)
@@ -109,7 +97,7 @@ def _terminal_cost(problem: _Problem, state: State) -> float:
 
 @element
 def _violation(problem: _Problem, state: State) -> float:
-    return value_at(problem.excess, state)
+    return value_at(problem.excess, state) - problem.allowance
 
 
 @functools.cache

@@ -22,7 +22,7 @@ class Terrain(NamedTuple):
     """For a system with two axes. Each function marks the points, (..., 2), that belong to its region."""
 
     goal: Region
-    walls: Region
+    walls: Region | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from pilotage.cli.commands.sim import add_physics_option
 from pilotage.cli.console import Subparsers, add_json_option, progress_bar, show
 
 
@@ -23,6 +24,7 @@ def register(subparsers: Subparsers) -> None:
         help="a scene file or a folder (default: generated houses)",
     )
     navigation.add_argument("--controller", metavar="NAME", help="default: the service's")
+    add_physics_option(navigation)
     _add_shared_options(navigation, "how many to run (default: each task once)")
     navigation.set_defaults(run=_navigation)
 
@@ -38,13 +40,21 @@ def register(subparsers: Subparsers) -> None:
     _add_shared_options(filter_aware, "for each method (default: the experiment's own number)")
     filter_aware.set_defaults(run=_filter_aware)
 
+    faults = experiments.add_parser("faults", help="drive while faults are injected at random")
+    _add_run_options(faults, "how many to run (default: 200)")
+    faults.set_defaults(run=_faults, episodes=200)
+
 
 def _add_shared_options(parser: argparse.ArgumentParser, episodes_help: str) -> None:
     parser.add_argument("--odometry", action="store_true", help="give the navigator wheel odometry")
+    parser.add_argument("--report", type=Path, metavar="DIR", help="write a page, SVG plots and a CSV here")
+    _add_run_options(parser, episodes_help)
+
+
+def _add_run_options(parser: argparse.ArgumentParser, episodes_help: str) -> None:
     parser.add_argument("--episodes", type=int, metavar="N", help=episodes_help)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the noise and the sampling")
     parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one for each core)")
-    parser.add_argument("--report", type=Path, metavar="DIR", help="write a page, SVG plots and a CSV here")
     add_json_option(parser)
 
 
@@ -60,6 +70,7 @@ def _navigation(options: argparse.Namespace) -> None:
         summary = evaluate_navigation(
             *options.scenes,
             controller=options.controller or Setup.controller,
+            physics=options.physics,
             **_shared(options),
             progress=progress,
         )
@@ -83,3 +94,13 @@ def _filter_aware(options: argparse.Namespace) -> None:
             del figures["ci95"]
             print(f"\n{method}" if group == "methods" else f"\n{method}, {group.replace('_', ' ')}")
             show(figures, as_json=False)
+
+
+def _faults(options: argparse.Namespace) -> None:
+    from pilotage.evaluation.campaign import evaluate_faults
+    from pilotage.evaluation.filter_aware.experiments import check_run
+
+    check_run("episodes", options.episodes, options.seed, options.workers)
+    with progress_bar("Driving") as progress:
+        summary = evaluate_faults(options.episodes, options.seed, options.workers, progress)
+    show(summary, options.json)
