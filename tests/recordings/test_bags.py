@@ -318,6 +318,14 @@ def test_a_file_that_is_no_recording_is_named(tmp_path, name):
         open_recording(tmp_path if name == "metadata.yaml" else tmp_path / name)
 
 
+def test_a_bag_that_lost_its_metadata_points_to_its_file(tmp_path):
+    with BagMaker(tmp_path / "cut") as bag:
+        bag.raw("/d/image", DEPTH, "16UC1")
+    (bag.path / "metadata.yaml").unlink()
+    with pytest.raises(PilotageError, match=r"give one file, such as .*\.db3"):
+        open_recording(bag.path)
+
+
 def test_the_trajectory_never_replaces_the_recording(tmp_path):
     with BagMaker(tmp_path / "a.bag") as bag:
         bag.info("/d/camera_info")

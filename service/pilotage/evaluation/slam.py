@@ -62,12 +62,14 @@ def slam(
     if trajectory:
         _check_writable(Path(trajectory), path, calibration)
     # Loads or compiles the kernels, which is no part of a frame's cost.
-    track(source.camera, itertools.islice(source, _WARM_UP_FRAMES), source.body)
+    frames = iter(source)
+    firsts = list(itertools.islice(frames, _WARM_UP_FRAMES))
+    track(source.camera, firsts, source.body)
     stamps_s: list[float] = []
     coloured: list[bool] = []
 
     def noted() -> Iterator[Frame]:
-        for frame in source:
+        for frame in itertools.chain(firsts, frames):
             stamps_s.append(source.start_s + frame.stamp_s)
             coloured.append(frame.colour is not None)
             yield frame

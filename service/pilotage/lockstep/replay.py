@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypedDict
 
 from pilotage.controllers.registry import make_controller
-from pilotage.core.board import Board
 from pilotage.core.journal import Began, Entry, Finished, Ordered, Setup, Stage
 from pilotage.core.navigator import Navigator, Step
 from pilotage.core.orders import RefusedError, SwitchController
@@ -95,7 +94,7 @@ class _Rerun:
         self.navigator = Navigator(setup)
         self._running: dict[Stage, Step] = {}
 
-    def follow(self, entry: Entry | Board) -> None:
+    def follow(self, entry: Entry) -> None:
         navigator, board = self.navigator, self.navigator.board
         match entry:
             case Frame():

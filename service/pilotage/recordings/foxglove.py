@@ -1,5 +1,6 @@
 """A drive in Foxglove's schemas. Everything is placed in the frame `map`."""
 
+import functools
 import math
 
 import numpy as np
@@ -60,15 +61,12 @@ class Scenery:
         return {"depth": image}
 
     def pose(self, time_s: float, pose: Pose2, pan_rad: float) -> Topics:
-        colour_from_depth = np.eye(4)
-        if lens := self._camera.colour:
-            colour_from_depth[:3, :3] = Rotation.from_rotvec(lens.rotation_rad).as_matrix()
-            colour_from_depth[:3, 3] = lens.translation_m
+        base_from_depth, depth_from_colour = _mountings(self._camera, pan_rad)
         tree, stamp = FrameTransforms(), _stamp(time_s)
         for parent, child, placed in (
             ("map", self._base, _flat_pose(pose)),
-            (self._base, self._depth, _pose(base_from_optical(self._camera, pan_rad))),
-            (self._depth, self._colour, _pose(invert(colour_from_depth))),
+            (self._base, self._depth, base_from_depth),
+            (self._depth, self._colour, depth_from_colour),
         ):
             link = tree.transforms.add(timestamp=stamp, parent_frame_id=parent, child_frame_id=child)
             link.translation.CopyFrom(placed.position)
@@ -106,6 +104,15 @@ def line(time_s: float, topic: str, map_from_own: Pose2, points: Floats | Double
     for x, y in points.tolist():
         strip.points.add(x=x, y=y, z=0.02)
     return {topic: update}
+
+
+@functools.lru_cache(maxsize=64)
+def _mountings(camera: Camera, pan_rad: float) -> tuple[Pose, Pose]:
+    colour_from_depth = np.eye(4)
+    if lens := camera.colour:
+        colour_from_depth[:3, :3] = Rotation.from_rotvec(lens.rotation_rad).as_matrix()
+        colour_from_depth[:3, 3] = lens.translation_m
+    return _pose(base_from_optical(camera, pan_rad)), _pose(invert(colour_from_depth))
 
 
 def _calibration(time_s: float, frame: str, lens: Lens, stride: int) -> CameraCalibration:

@@ -38,7 +38,10 @@ def open_recording(
     if DriveFile.is_one(path):
         refuse("a recorded drive", **calibration, **topics)
         return choose_run(path, run)
-    if path.is_dir() and not (path / "metadata.yaml").exists():
+    if path.is_dir() and ((path / "depth.txt").exists() or not (path / "metadata.yaml").exists()):
+        inside = (file for file in sorted(path.iterdir()) if file.suffix in _BAG_SUFFIXES)
+        if not (path / "depth.txt").exists() and (file := next(inside, None)):
+            raise PilotageError(f"{path} has no depth.txt or metadata.yaml; give one file, such as {file}")
         refuse("a TUM folder", **topics, **runs)
         return TumRecording(path, camera, depth_scale)
     if not path.is_dir() and path.suffix not in _BAG_SUFFIXES:
