@@ -79,7 +79,7 @@ class Planner:
             candidates = np.clip(best * refining + _pulses(random, self._candidates // 2, *best.shape), -1, 1)
             candidates[0] = best
             best = candidates[optimiser.score(problem, candidates, noise, risk=self._risk).best()]
-        return np.asarray(best)
+        return best
 
 
 def _pulses(random: Random, count: int, steps: int, controls: int) -> Floats:
@@ -87,7 +87,7 @@ def _pulses(random: Random, count: int, steps: int, controls: int) -> Floats:
     sizes = 2.0 ** random.uniform(-5, 1, (count, 1, 1))
     first, second = random.standard_normal((2, count, 1, controls)) * sizes
     early = np.arange(steps)[:, None] < random.integers(1, steps + 1, (count, 1, 1))
-    return np.where(early, first, second).astype(np.float32)
+    return np.asarray(np.where(early, first, second), np.float32)
 
 
 @element
