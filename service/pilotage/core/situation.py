@@ -94,7 +94,7 @@ def _speed_limit_mps(body: Body, belief: Belief, layers: Layers) -> float:
 
 
 def _meeting_speed_mps(body: Body, pose: Pose2, layers: Layers) -> float:
-    """The speed from which it can stop in half the gap to anything that moves: that may need the other half."""
+    """From this it can stop in half the gap to anything that moves, which may need the other half."""
     ahead, aside = ((layers.moving() - pose[:2]) @ pose.matrix()[:2, :2]).T
     gap_m = np.hypot(ahead, aside)[ahead > 0].min(initial=np.inf) - body.outer_radius_m - COMFORT_M / 2
     lag_mps = body.max_accel_mps2 * PLAN_LIFETIME_S

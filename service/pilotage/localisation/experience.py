@@ -78,7 +78,7 @@ class Experience:
     def _acquit(
         self, belief: Belief, last_sighted: Pose2, error_m: Floats, blinding: NDArray[np.bool_]
     ) -> None:
-        """A blind spot gives sight back where it took it. Otherwise the cause was passing, and is forgotten."""
+        """A blind spot gives sight back where it took it. Any other lapse is forgotten."""
         past_m = last_sighted.inverse().compose(belief.pose).x
         if (
             belief.velocity.forward_mps < 0.05
@@ -102,7 +102,7 @@ class Experience:
             self.blinding[place] = self.error_m[visit.entry] > _ALARMING_M
 
     def _spread(self, view: Pose2, error_m: float, layers: Layers, every_way: bool) -> None:
-        """Trouble seldom stops at a cell's edge. Without this, the robot would try again a step to the side."""
+        """Trouble seldom stops at a cell's edge. Without this, the robot would retry a step to the side."""
         x, y, _ = view.compose(Pose2(x=_SPREAD_M / 2))
         near = self.grid.distances_to(x * SHRINK, y * SHRINK) < _SPREAD_M * SHRINK
         places = self.grid.points(near) / np.float32(SHRINK)

@@ -1,4 +1,4 @@
-"""Trackability: the error, in metres, that tracking is expected to gain from a place and viewing direction."""
+"""Trackability: the error that tracking is expected to gain from a place and viewing direction."""
 
 import math
 from dataclasses import dataclass

@@ -27,7 +27,8 @@ def blind_distance_m(body: Body, camera: Camera) -> float:
         seen &= (row > 0) & (row < camera.height - 1)
         if not seen.any():
             raise PilotageError(
-                f"the camera {fault} within {FLOOR_RANGE_M - 1:g} m ahead. It must face forward and see from the floor to the top of the robot; "
+                f"the camera {fault} within {FLOOR_RANGE_M - 1:g} m ahead. "
+                "It must face forward and see from the floor to the top of the robot; "
                 "pitch_rad is positive when it looks down"
             )
     return float(ahead[seen.argmax()])

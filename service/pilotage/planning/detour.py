@@ -20,7 +20,7 @@ _LONGER_BY = 1.2
 
 
 class Detour:
-    """One goal's choice. Tracking is poor where it is expected to gain more error than the clearance margin."""
+    """One goal's choice. Tracking is poor where its expected error exceeds the clearance margin."""
 
     def __init__(self, body: Body, pose: Pose2) -> None:
         self._body = body
@@ -64,7 +64,7 @@ class Detour:
         return self._error_m(way, trackability, leaving) > 1.3 * MARGIN_M
 
     def _error_m(self, way: Way, trackability: Trackability, leaving: bool = False) -> float:
-        """What the poor stretches of a way add up to. `leaving` forgives a start that turns its back on one."""
+        """What the poor stretches of a way add up to. `leaving` forgives a start that is still in one."""
         errors_m = way.errors_m(trackability.field, self._body.max_pan_rad)
         poor = errors_m > MARGIN_M
         if leaving:

@@ -70,7 +70,7 @@ class Lookout:
             self._give_up(look.spot)
 
     def consider(self, now_s: float, pose: Pose2, layers: Layers, path: Floats) -> None:
-        """Begins a look if unknown floor, or an obstacle that the route doubts, bars the start of the path."""
+        """Begins a look if unknown floor, or a doubted obstacle, bars the start of the path."""
         if math.dist(pose[:2], self._still_at[:2]) > 2 * CELL_M:
             self._still_at, self._still_since_s = pose, now_s
         if len(path) == 0 or not layers.floor_seen:

@@ -37,7 +37,7 @@ class Router:
     def update(
         self, now_s: float, pose: Pose2, layers: Layers, trackability: Trackability | None, may_cross: bool
     ) -> Route:
-        """With a `trackability`, poor places are gone round; blinding ones at any price, unless `may_cross`."""
+        """With a `trackability`, goes round poor places; blinding ones at any price, unless `may_cross`."""
         self._lookout.review(now_s, pose, layers)
         if self._lookout.look is None:
             route = self._to_goal(now_s, pose, layers, trackability, may_cross)

@@ -1,15 +1,13 @@
 """A recording made by RealSense Viewer or librealsense, which plays it."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from functools import partial
 
 from pilotage.frame import Frame
 from pilotage.recordings.recording import NOMINAL_HEIGHT_M, Recording
 from pilotage.recordings.ros_bag import Bag
-from pilotage_client.cameras.shot import Shot
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.messages import FrameHeader
 
@@ -23,7 +21,7 @@ class RealSenseRecording(Recording):
 
         self._shots = partial(recorded_shots, bag.path)
         self._count = sum(count for topic, count in bag.counts.items() if _DEPTH.match(topic))
-        with _played_out(self._shots()) as shots:
+        with closing(self._shots()) as shots:
             first = next(shots, None)
         if first is None:
             raise PilotageError(f"{bag.path} has no depth images")
@@ -40,17 +38,8 @@ class RealSenseRecording(Recording):
 
     def __iter__(self) -> Iterator[Frame]:
         latest_ns = -1
-        with _played_out(self._shots()) as shots:
+        with closing(self._shots()) as shots:
             for sequence, shot in enumerate(shots):
                 if (stamp_ns := shot.stamp_ns - self._start_ns) > latest_ns:
                     latest_ns = stamp_ns
                     yield Frame(FrameHeader(sequence=sequence, stamp_ns=stamp_ns), shot.depth, shot.colour)
-
-
-@contextmanager
-def _played_out(shots: Iterator[Shot]) -> Iterator[Iterator[Shot]]:
-    """librealsense hangs if a playback is stopped while it waits to hand over a frame."""
-    try:
-        yield shots
-    finally:
-        deque(shots, maxlen=0)

@@ -10,7 +10,7 @@ _WALL_HEIGHT_M = 2.4
 
 
 def generate_hazard(seed: int) -> Scene:
-    """A store stands in a hall. Even seeds make the passage behind it dark; odd ones, long and featureless."""
+    """A store stands in a hall. The passage behind it is dark for even seeds, else long and featureless."""
     random = np.random.default_rng(seed)
     dark = seed % 2 == 0
     length_m = random.uniform(10, 12) if dark else random.uniform(17, 20)

@@ -76,7 +76,7 @@ def evaluate_hazards(
     workers: int | None = None,
     progress: Progress = lambda done, total: None,
 ) -> dict[str, object]:
-    """`episodes` counts tours for each method: by default, one of each scene. With no scene, generated ones."""
+    """`episodes` counts each method's tours: by default, one of each scene (generated, if none is given)."""
     worlds = list(load_scenes(scenes)) or [generate_hazard(number) for number in range(_GENERATED)]
     trials = [
         Trial(

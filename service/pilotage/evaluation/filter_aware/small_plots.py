@@ -10,7 +10,7 @@ from pilotage.evaluation.filter_aware import arm, dark_zone
 from pilotage.evaluation.filter_aware.comparison import Run
 from pilotage.evaluation.filter_aware.plots import draw_field, draw_paths, plan_view
 from pilotage.evaluation.page import Picture
-from pilotage.evaluation.plots import _INK
+from pilotage.evaluation.plots import INK
 from pilotage.planning.state_table import StateTable, lattice
 
 Runs = Mapping[str, Sequence[Run]]
@@ -41,14 +41,14 @@ def arm_pictures(table: StateTable, threshold: float, runs: Runs) -> Iterator[Pi
 
 
 def _draw_square(axes: Axes) -> None:
-    axes.add_patch(Circle(dark_zone.DARK_CENTRE, dark_zone.DARK_RADIUS, color=_INK, alpha=0.15, linewidth=0))
+    axes.add_patch(Circle(dark_zone.DARK_CENTRE, dark_zone.DARK_RADIUS, color=INK, alpha=0.15, linewidth=0))
     (x, y), half = dark_zone.GOAL, dark_zone.GOAL_HALF_WIDTH
     axes.add_patch(Rectangle((x - half, y - half), 2 * half, 2 * half, fill=False, color="green", zorder=3))
-    axes.vlines(*np.transpose(dark_zone.WALLS), color=_INK, linewidth=2, zorder=3)
+    axes.vlines(*np.transpose(dark_zone.WALLS), color=INK, linewidth=2, zorder=3)
     axes.set(xlim=(0, 1), ylim=(0, 1))
 
 
 def _draw_joint_space(axes: Axes, table: StateTable) -> None:
     angles = lattice(table.axes)
-    axes.contour(*angles.T, arm.is_blind(angles).T, [0.5], colors=_INK, linewidths=1, linestyles="dashed")
+    axes.contour(*angles.T, arm.is_blind(angles).T, [0.5], colors=INK, linewidths=1, linestyles="dashed")
     axes.set(xlabel="Shoulder (rad)", ylabel="Elbow (rad)", xlim=(-np.pi, np.pi), ylim=(-np.pi, np.pi))

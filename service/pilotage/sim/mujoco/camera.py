@@ -3,7 +3,7 @@
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
-import mujoco  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import mujoco
 import numpy as np
 from numpy.typing import NDArray
 

@@ -2,7 +2,7 @@
 
 import math
 
-import mujoco  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import mujoco
 import numpy as np
 
 from pilotage.formats.scene import Scene
