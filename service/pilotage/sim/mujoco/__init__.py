@@ -3,13 +3,15 @@
 import importlib
 import os
 import sys
+import textwrap
 
 from pilotage_protocol.errors import PilotageError
 
 
 def without_opengl(cause: Exception) -> PilotageError:
+    brief = textwrap.shorten(str(cause), 80)
     return PilotageError(
-        f"MuJoCo cannot use OpenGL; on Debian, install libegl1, libgl1 and libgl1-mesa-dri ({cause!r:.100})"
+        f"MuJoCo cannot use OpenGL; on Debian, install libegl1, libgl1 and libgl1-mesa-dri ({brief})"
     )
 
 
