@@ -89,7 +89,7 @@ class Experience:
             self._visits.clear()
 
     def _learn(self, visit: _Visit, rate: float) -> None:
-        """Moves a visit's entry towards the discounted signals that followed it, and the value they led to."""
+        """Moves a visit's entry towards the discounted signals after it, and the value they led to."""
         target_m, weight = 0.0, 1.0
         for before, after in itertools.pairwise([visit, *self._visits]):
             discount = math.exp((before.stamp_s - after.stamp_s) / HORIZON_S)

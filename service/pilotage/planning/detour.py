@@ -15,6 +15,7 @@ from pilotage_protocol.reasons import Reason
 
 _TOLL = 40.0
 _RECONSIDER_S = 2.0
+_HARMLESS_M = 1.3 * MARGIN_M
 _LONGER_BY = 1.2
 """A way round may add this many times the trip's own length, besides the way back."""
 
@@ -28,7 +29,7 @@ class Detour:
         self._allowance_m: float | None = None
         self._tolls: Table | None = None
         """Over the field's places, while going round."""
-        self._decided_s = -math.inf
+        self._decided_s, self._accepted_m = -math.inf, 0.0
         self._reason: Reason | None = None
 
     def choose(
@@ -38,10 +39,11 @@ class Detour:
         self._place = pose
         if now_s - self._decided_s < _RECONSIDER_S:  # weighing both ways each time would double the work
             way = terrain.cheapest(self._tolls and _by_cell(self._tolls, terrain.grid))
-            if len(way.path) and (self._tolls is None or not self._is_poor(way, trackability, leaving=True)):
+            if len(way.path) and self._error_m(way, trackability) < self._accepted_m + MARGIN_M:
                 return way, self._reason
         direct, self._tolls, self._decided_s = terrain.cheapest(), None, -math.inf
-        if not self._is_poor(direct, trackability):
+        self._accepted_m = self._error_m(direct, trackability)
+        if self._accepted_m < _HARMLESS_M:
             return direct, None
         if self._allowance_m is None:
             self._allowance_m = _LONGER_BY * (self._travelled_m + direct.length_m) + 2 * self._travelled_m
@@ -49,9 +51,10 @@ class Detour:
         around = terrain.cheapest(_by_cell(tolls, terrain.grid))
         blinding = bool(trackability.blinds(direct.path).any())
         barred = blinding and not may_cross
-        better = self._error_m(around, trackability, leaving=True) < 0.5 * self._error_m(direct, trackability)
+        # The robot may stand in the poor place already, so the way round need not be free of it.
+        better = (around_m := self._error_m(around, trackability)) < 0.75 * self._accepted_m
         if better and (barred or around.length_m - direct.length_m < self._allowance_m):
-            self._tolls, self._decided_s = tolls, now_s
+            self._tolls, self._decided_s, self._accepted_m = tolls, now_s, around_m
             self._reason = Reason.AVOIDING_BLIND_SPOT if blinding else Reason.AVOIDING_POOR_VIEW
             return around, self._reason
         if barred:
@@ -60,16 +63,11 @@ class Detour:
         self._reason = Reason.CROSSING_BLIND_SPOT if blinding else Reason.CROSSING_POOR_VIEW
         return direct, self._reason
 
-    def _is_poor(self, way: Way, trackability: Trackability, leaving: bool = False) -> bool:
-        return self._error_m(way, trackability, leaving) > 1.3 * MARGIN_M
-
-    def _error_m(self, way: Way, trackability: Trackability, leaving: bool = False) -> float:
-        """What the poor stretches of a way add up to. `leaving` forgives a start that is still in one."""
+    def _error_m(self, way: Way, trackability: Trackability) -> float:
+        """What the poor stretches of a way add up to."""
         errors_m = way.errors_m(trackability.field, self._body.max_pan_rad)
-        poor = errors_m > MARGIN_M
-        if leaving:
-            poor[: round(2 * PLACE_M / CELL_M)] = False
-        return math.sqrt(np.square(errors_m[poor]).sum() * CELL_M / (HORIZON_S * self._body.max_speed_mps))
+        horizon_m = HORIZON_S * self._body.max_speed_mps
+        return math.sqrt(np.square(errors_m[errors_m > MARGIN_M]).sum() * CELL_M / horizon_m)
 
     def _tolls_for(self, direct: Way, trackability: Trackability) -> Table:
         """Each place is judged by the view that a robot heading straight for the goal would have there."""
