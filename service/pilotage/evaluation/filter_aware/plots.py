@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from pilotage.evaluation.filter_aware.comparison import Run
 from pilotage.evaluation.page import Picture
@@ -44,6 +44,8 @@ def box_plot(values: Mapping[str, Sequence[float]], label: str, scale: str) -> F
     for box, method in zip(parts["boxes"], values, strict=True):
         box.set(facecolor=_COLOURS.get(method, _OTHER_COLOUR), linewidth=0)
     axes.set_yscale(scale)
+    if scale == "log":
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.yaxis.set_major_formatter("{x:g}")
     return figure
 
