@@ -24,8 +24,9 @@ from pilotage.sim.robot import SimulatedRobot
 from pilotage_client import Client, ServiceError
 from pilotage_client.channel import Channel
 from pilotage_client.flow import Flow
+from pilotage_client.pace import Pace
 from pilotage_protocol.images import encode_colour, encode_depth
-from pilotage_protocol.messages import FRAMES_IN_FLIGHT, Ack, FrameHeader, Hello
+from pilotage_protocol.messages import Ack, FrameHeader, Hello
 from pilotage_protocol.plan import Plan
 from pilotage_protocol.wire import decode_from_service, encode
 
@@ -63,14 +64,16 @@ def record(seed: int, duration_s: float) -> Drive:
 
 def play(drive: Drive, service: LiveService, name: str, begin_ns: int) -> list[float]:
     """The age of each frame that was answered, when its plan arrived."""
-    setup, flow, ages_s = drive.setup, Flow(), {}
+    setup, flow, pace, ages_s = drive.setup, Flow(), Pace(drive.setup.camera), {}
     shift_ns = begin_ns - drive.frames[0][0].stamp_ns
 
     def listen(until_ns: int) -> None:
-        while (left_ns := until_ns - time.monotonic_ns()) > 0:
+        left_ns = 1
+        while left_ns > 0:
+            left_ns = max(until_ns - time.monotonic_ns(), 0)
             for message in map(decode_from_service, channel.receive(left_ns * 1e-9)):
-                if isinstance(message, Ack):
-                    flow.acknowledge(message.sequence)
+                if isinstance(message, Ack) and (sent_ns := flow.acknowledge(message.sequence)):
+                    pace.note_frame(sent_ns, time.monotonic_ns())
                 elif isinstance(message, Plan) and flow.admit(message, time.monotonic_ns()):
                     ages_s.setdefault(message.frame_stamp_ns, flow.latency_s)
 
@@ -80,11 +83,12 @@ def play(drive: Drive, service: LiveService, name: str, begin_ns: int) -> list[f
             time.sleep(0.01)
         for index, (header, *images) in enumerate(drive.frames):
             listen(stamp_ns := header.stamp_ns + shift_ns)
-            if len(flow.in_flight_ns) < FRAMES_IN_FLIGHT:
+            now_ns = time.monotonic_ns()
+            if now_ns - stamp_ns < 10**9 // RATE_HZ and pace.has_room(flow.in_flight_ns, now_ns):
                 applied = tuple((at_ns + shift_ns, command) for at_ns, command in header.applied)
                 header = header.model_copy(update={"stamp_ns": stamp_ns, "applied": applied})
                 if channel.send([encode(header), *images]):
-                    flow.sent(header, stamp_ns)
+                    flow.sent(header, now_ns)
             if index in drive.goals:
                 with suppress(ServiceError):
                     client.robot(name).go_to(*drive.goals[index])

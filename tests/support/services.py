@@ -67,7 +67,8 @@ class Api:
 
     def open(self, url, stream):
         self.url, self.stream = url, stream
-        self.http = httpx.Client(base_url=url, timeout=30, trust_env=False)
+        limits = httpx.Limits(keepalive_expiry=2)  # well before the service closes an idle connection
+        self.http = httpx.Client(base_url=url, timeout=30, trust_env=False, limits=limits)
 
     def get(self, path):
         return self.http.get(f"/v1/robots/{path}").raise_for_status().json()
