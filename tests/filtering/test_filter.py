@@ -121,6 +121,23 @@ def test_the_prior_holds_the_pose_along_a_blank_corridor():
     assert rig.error_m < 2.5 * along_m and rig.error_deg < 0.5
 
 
+def test_a_body_that_rocks_about_its_axle_gains_no_travel_in_a_blank_corridor():
+    scene, random = plain(room(bounds=(-1, -0.7, 30, 0.7))), np.random.default_rng(0)
+    rig = Rig(scene)
+
+    def rocked(depth, colour):
+        dip_rad = random.normal(0, 0.012)
+        mounting = {"pitch_rad": 0.17 + dip_rad, "height_m": 0.4 - 0.1 * dip_rad}
+        camera = STANDARD_CAMERA.model_copy(update=mounting)
+        return SimulatedRobot(scene, rig.robot.pose, camera=camera, seed=len(rig.beliefs)).observe()
+
+    rig.tamper = rocked
+    for _ in range(80):
+        rig.drive(1, 0.6, -2 * rig.robot.pose.yaw - rig.robot.pose.y)
+    assert rig.beliefs[-1].pose.x == pytest.approx(79 * 0.06, abs=0.1)
+    assert math.sqrt(rig.beliefs[-1].pose_covariance[0, 0]) > 0.12
+
+
 def test_tracks_by_shape_when_the_lights_go_out():
     rig, random = Rig(), np.random.default_rng(0)
     rig.drive(10, 0.3)

@@ -61,3 +61,11 @@ def test_a_separate_colour_camera_is_registered_to_the_depth():
     assert_shows_the_point(view.detail.colour[..., 0] > 150, view.detail.pinhole)
     texture = view.levels[0].texture
     assert texture[60, 40:120].all() and not texture[:3].any()
+
+
+def test_a_dark_thing_paints_no_halo_on_the_wall_behind_it():
+    depth, colour = np.full((240, 320), 3000, np.uint16), np.full((240, 320, 3), 200, np.uint8)
+    depth[:, 100:160], colour[:, 100:160] = 1000, 30
+    colour[100:140, 220:260] = 120
+    texture = view_of(depth, colour).levels[0].texture
+    assert abs(texture[:, :95]).max() < 0.002 and abs(texture[:, 100:]).max() > 0.05

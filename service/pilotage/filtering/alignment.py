@@ -34,6 +34,8 @@ _MARGIN = 0.015
 """By how much less a pose must cost to replace the one nearest the prediction."""
 _GATE = 40.0
 """The squared Mahalanobis distance beyond which only a convincing fit is believed."""
+_NOMINAL_MISFIT, _LEAST_MISFIT = 0.4, 0.02
+"""Of a view as noisy as the weights assume. A cleaner one is surer: see benchmarks/consistency.py."""
 
 
 class Alignment(NamedTuple):
@@ -127,7 +129,8 @@ class _Search:
 
     def posterior(self, fit: Fit) -> PoseGaussian:
         to_prior = step_between(fit.anchor_from_optical, self.anchor_from_prior)
-        step, covariance = laplace_update(fit, to_prior, self._covariance)
+        noise_level = min(max(fit.agreement.misfit, _LEAST_MISFIT) / _NOMINAL_MISFIT, 1.0)
+        step, covariance = laplace_update(fit, to_prior, self._covariance, noise_level)
         local_from_optical = self._anchor.local_from_optical @ perturbed(fit.anchor_from_optical, step)
         return PoseGaussian(orthonormal(local_from_optical), covariance)
 

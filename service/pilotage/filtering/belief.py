@@ -17,6 +17,7 @@ Tracking = Literal["good", "degraded", "lost"]
 class Belief:
     frame: Frame
     view: View
+    """Things that move are left out of its levels, but not out of its detail."""
     local_from_optical: Doubles
     covariance: Doubles
     """6x6, of the camera's translation and then rotation, in its own optical frame."""

@@ -26,7 +26,7 @@ class DeadReckoning:
     """From odometry where sent, else from the applied commands, else at constant velocity."""
 
     def __init__(self, body: Body) -> None:
-        self.velocity = Twist()
+        self.velocity, self.moving = Twist(), False
         self.command_slip = SlipEstimator(Slip(forward_m=0.08, yaw_rad=0.2))
         self.prior_slip = self.command_slip.slip
         self._odometry_slip = SlipEstimator(Slip(forward_m=0.04, yaw_rad=0.1))
@@ -55,7 +55,7 @@ class DeadReckoning:
             step, slip, timing = travel, self._odometry_slip.slip, np.zeros(3)
             moving = max(map(abs, travel)) > 1e-9
             self._forecasts.append((self._odometry_slip, step))
-        self.prior_slip = slip
+        self.prior_slip, self.moving = slip, moving
         forward_m, yaw_rad = slip if moving else _REST
         left_m = forward_m if self._body.drive == "omni" or not moving else _SKID * forward_m
         noise = np.diag(np.square([forward_m, left_m, yaw_rad]) * duration_s + timing**2)

@@ -20,7 +20,7 @@ class HandHeld:
     """Constant velocity in six degrees of freedom. The base is an imaginary one under the first view."""
 
     slip = prior_slip = Slip(forward_m=_SURPRISE_MPS, yaw_rad=_SURPRISE_RADPS)
-    mount_error = None
+    mount_error, at_rest = None, False
 
     def __init__(self, camera: Camera) -> None:
         mount = base_from_optical(camera)

@@ -23,6 +23,7 @@ _MOUNT_M, _MOUNT_RAD = 0.02, 0.04
 _MOUNT_MEMORY = 50
 _MAP_LEAN = np.diag([0.005, 0.015, 0.015]) ** 2
 """How far the map may be from level, in height, roll and pitch."""
+_HELD = np.eye(6) * 0.002**2
 _PAN_DOUBT = 0.3
 
 
@@ -36,6 +37,8 @@ class Wheeled:
         self._pan_rad, self._stated = 0.0, base_from_optical(camera)
         self._mount_error = np.zeros(6)
         self._floor_views = 0
+        self.at_rest = False
+        """Nothing that the robot reports has moved the camera since the last frame."""
         self._levelled: PoseGaussian | None = None
 
     @property
@@ -66,6 +69,7 @@ class Wheeled:
         if header.pan_rad != self._pan_rad:
             self._pan_rad, self._stated = header.pan_rad, base_from_optical(self._camera, header.pan_rad)
         step, noise = self._reckoning.step(header, duration_s)
+        self.at_rest = not (self._reckoning.moving or pan_step_rad)
         # A pan reading is never quite of the same instant as its frame.
         noise[2, 2] += (_PAN_DOUBT * pan_step_rad) ** 2
         pose = self.pose.compose(step)
@@ -74,22 +78,25 @@ class Wheeled:
         planar = shift @ self.pose_covariance @ shift.T + midway @ noise @ midway.T
 
         mount = perturbed(self._stated, self._mount_error)
-        optical_from_planar = adjoint(invert(mount))[:, _PLANAR] @ _turn(-pose.yaw)
         unlearned = 1 / (1 + self._floor_views)
         bob, rock = _SWAY_M**2 + unlearned * _MOUNT_M**2, _SWAY_RAD**2 + unlearned * _MOUNT_RAD**2
-        level = _level_axes(mount)
-        covariance = (
-            optical_from_planar @ planar @ optical_from_planar.T + level.T * [bob, rock, rock] @ level
-        )
-        prior = PoseGaussian(pose.matrix() @ mount, covariance)
-
-        levelled = self._levelled = level_on_floor(view, prior)
-        if levelled is None:
-            return prior
-        self._floor_views += 1
-        error = step_between(prior.local_from_optical, levelled.local_from_optical)
-        self._mount_error += error / min(self._floor_views, _MOUNT_MEMORY)
-        return levelled._replace(covariance=levelled.covariance + level.T @ _MAP_LEAN @ level)
+        level, sway = _level_axes(mount), np.diag([bob, rock, rock])
+        local_from_optical = pose.matrix() @ mount
+        # The doubt in the plane is added afterwards, in the axes that the camera turns out to have.
+        # Tilted out of the floor, it would let a millimetre of height pass for centimetres of travel.
+        in_place = PoseGaussian(local_from_optical, level.T @ sway @ level + _HELD)
+        levelled = self._levelled = level_on_floor(view, in_place)
+        if levelled:
+            self._floor_views += 1
+            error = step_between(local_from_optical, levelled.local_from_optical)
+            self._mount_error += error / min(self._floor_views, _MOUNT_MEMORY)
+            local_from_optical = levelled.local_from_optical
+            mount = invert(pose.matrix()) @ local_from_optical
+            level = _level_axes(mount)
+            sway = level @ levelled.covariance @ level.T + _MAP_LEAN
+        optical_from_planar = adjoint(invert(mount))[:, _PLANAR] @ _turn(-pose.yaw)
+        covariance = optical_from_planar @ planar @ optical_from_planar.T + level.T @ sway @ level
+        return PoseGaussian(local_from_optical, covariance)
 
     def correct(self, posterior: PoseGaussian, duration_s: float, measured: bool) -> Doubles:
         """Returns the camera's final pose. `measured`: the camera gave both this pose and the one before."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from pilotage.geometry import Floats
 from pilotage.jit import element, f32, kernel
@@ -82,25 +83,57 @@ def bin_depth(depth_m: Floats, factor: int) -> Floats:
 
 
 @element
+def _straight(before: float, here: float, after: float) -> bool:
+    """Whether three inverse depths in a line lie on one smooth surface."""
+    return (min(before, after) > 0) & (abs(before + after - f32(2) * here) < f32(0.025) + f32(0.01) * here)
+
+
+@element
 def _slope(before: float, here: float, after: float) -> float:
     """Of inverse depth: central across one surface, and from the gentler side at an edge."""
     rise_before = here - before if before > 0 else f32(np.inf)
     rise_after = after - here if after > 0 else f32(np.inf)
     gentler = rise_before if abs(rise_before) < abs(rise_after) else rise_after
-    smooth = abs(rise_after - rise_before) < f32(0.025) + f32(0.01) * here
     one_sided = gentler if abs(gentler) < f32(0.25) * here else f32(0)
-    return f32(0.5) * (rise_before + rise_after) if smooth else one_sided
+    return f32(0.5) * (rise_before + rise_after) if _straight(before, here, after) else one_sided
 
 
 @kernel
-def _normals(pinhole: Pinhole, depth_m: Floats, reach: int) -> Floats:
-    """A plane n.p = d has inverse depth (n / d).(x / z, y / z, 1), so its slopes give the normal."""
+def unbroken(depth_m: Floats, reach: int) -> NDArray[np.uint8]:
+    """1 for pixels with no edge, crease or hole within `reach`."""
+    height, width = depth_m.shape
+    inverse = _padded_inverse(depth_m, reach)
+    mask = np.empty((height, width), np.uint8)
+    for row in range(height):
+        left, middle, right = (
+            inverse[row + reach],
+            inverse[row + reach, reach:],
+            inverse[row + reach, 2 * reach :],
+        )
+        above, below = inverse[row, reach:], inverse[row + 2 * reach, reach:]
+        for column in range(width):
+            here = middle[column]
+            across = _straight(left[column], here, right[column])
+            mask[row, column] = (here > 0) & across & _straight(above[column], here, below[column])
+    return mask
+
+
+@kernel
+def _padded_inverse(depth_m: Floats, reach: int) -> Floats:
     height, width = depth_m.shape
     inverse = np.zeros((height + 2 * reach, width + 2 * reach), np.float32)
     for row in range(height):
         middle = inverse[row + reach, reach:]
         for column in range(width):
             middle[column] = _inverse(depth_m[row, column])
+    return inverse
+
+
+@kernel
+def _normals(pinhole: Pinhole, depth_m: Floats, reach: int) -> Floats:
+    """A plane n.p = d has inverse depth (n / d).(x / z, y / z, 1), so its slopes give the normal."""
+    height, width = depth_m.shape
+    inverse = _padded_inverse(depth_m, reach)
     normal = np.empty((3, height, width), np.float32)
     for row in range(height):
         left, middle, right = (

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from pilotage.geometry import Doubles, invert
+from pilotage.geometry import Doubles, Floats, invert
 from pilotage.jit import f32
 from pilotage.mapping.anchor import Anchor
 from pilotage.mapping.fusion import fuse, plane_offsets, surface_points
@@ -27,6 +27,8 @@ _SETTLING_VIEWS = 3
 _WIDE_ZOOM = 0.6
 _FRESH_TEXTURE = 0.3
 """The view's own share in the anchor's texture: it restores detail finer than a voxel."""
+_SHARP_WITHIN_M = 0.6
+"""Nearer than this, the view's own depth counts for more in the anchor than the map's."""
 
 
 class SurfaceMap:
@@ -34,6 +36,8 @@ class SurfaceMap:
         self.submaps: list[Submap] = []
         self.submap_id = 0
         """Index of the submap that the camera is in, which receives new surfaces."""
+        self.frozen = False
+        """Set for a map that is known: views are tracked against it, and change nothing in it."""
         self._anchor: Anchor | None = None
         self._fused: tuple[View, Doubles] | None = None
         self._fused_count = 0
@@ -45,7 +49,10 @@ class SurfaceMap:
         There is no anchor until a view has been fused.
         """
         if aligned and self._is_new(view, local_from_optical):
-            self._fuse(view, local_from_optical)
+            if not self.frozen:
+                self._fuse(view, local_from_optical)
+            self._fused = view, local_from_optical
+            self._fused_count += 1
         elif self._anchor is None or (
             self._anchor.wide != aligned
             and _shift_rad(view, self._anchor.local_from_optical, local_from_optical) < _FUSION_SHIFT_RAD
@@ -60,7 +67,8 @@ class SurfaceMap:
         )
         share = _FRESH_TEXTURE if aligned else 0.0
         texture = (1 - share) * canvas.texture + share * view.levels[0].texture
-        levels = build_pyramid(canvas.pinhole, canvas.depth_m, texture)
+        depth_m = _sharpened(canvas.depth_m, view.levels[0].depth_m) if aligned else canvas.depth_m
+        levels = build_pyramid(canvas.pinhole, depth_m, texture)
         self._anchor = Anchor(
             local_from_optical, levels, canvas.colour, not aligned, fused.detail, local_from_fused
         )
@@ -82,7 +90,7 @@ class SurfaceMap:
         if _shift_rad(view, local_from_fused, local_from_optical) > _FUSION_SHIFT_RAD:
             return True
         before_m, now_m = fused.levels[-1].depth_m, view.levels[-1].depth_m
-        changed = np.count_nonzero((now_m > 0) & (np.abs(now_m - before_m) > 0.25 * now_m))
+        changed = np.count_nonzero(np.abs(now_m - before_m) > 0.25 * now_m)
         return bool(changed > _FUSION_CHANGE * np.count_nonzero(now_m))
 
     def _fuse(self, view: View, local_from_optical: Doubles) -> None:
@@ -105,8 +113,6 @@ class SurfaceMap:
         submap_from_optical = invert(active.local_from_submap) @ local_from_optical
         if not any(_alike(kept.submap_from_optical, submap_from_optical) for kept in active.keyframes):
             active.keyframes.append(Keyframe.of(view, submap_from_optical))
-        self._fused = view, local_from_optical
-        self._fused_count += 1
 
     def _enter(self, local_from_optical: Doubles) -> Submap:
         """Stays in the active submap while it is near; then returns to an old one, or starts one."""
@@ -123,6 +129,12 @@ class SurfaceMap:
         origins = np.array([submap.local_from_submap[:3, 3] for submap in self.submaps]).reshape(-1, 3)
         distances_m = np.linalg.norm(origins - local_from_optical[:3, 3], axis=1)
         return [self.submaps[index] for index in np.argsort(distances_m)[: np.sum(distances_m < radius_m)]]
+
+
+def _sharpened(rendered_m: Floats, seen_m: Floats) -> Floats:
+    """Voxels round a corner off by millimetres, which is degrees of yaw to a camera right beside it."""
+    share = 1 / (1 + np.square(np.square(rendered_m / np.float32(_SHARP_WITHIN_M))))
+    return np.asarray(rendered_m + (rendered_m > 0) * share * (seen_m - rendered_m))
 
 
 def _separation(frame_from_a: Doubles, frame_from_b: Doubles) -> tuple[float, float]:

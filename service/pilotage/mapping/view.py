@@ -13,6 +13,7 @@ from pilotage.geometry import Floats
 from pilotage.jit import f32, kernel
 from pilotage.mapping.pinhole import Pinhole
 from pilotage.mapping.pyramid import Pyramid, bin_depth, build_pyramid
+from pilotage.mapping.texture import texture_of
 from pilotage_protocol.hardware import Camera, ColourLens, Lens
 
 Bytes = NDArray[np.uint8]
@@ -39,6 +40,16 @@ class View:
     colour: Bytes | None
     """RGB, at the size of the finest level."""
 
+    def without(self, mask: Bytes) -> "View":
+        """With no surface in the levels where the mask, of any size, is set. The detail stays whole."""
+        if not mask.any():
+            return self
+        levels = []
+        for level in self.levels:
+            hidden = cv2.resize(mask, level.depth_m.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            levels.append(level._replace(depth_m=level.depth_m * (hidden == 0)))
+        return View(self.detail, tuple(levels), self.colour)
+
 
 class Viewer:
     """Holds what one camera's calibration lets us work out in advance."""
@@ -59,7 +70,7 @@ class Viewer:
         else:
             colour, coloured = self._register(self._colour.average(frame.colour), depth_m)
             working_colour = _shrink(colour, self._binning)
-            texture = _texture(working_colour)
+            texture = texture_of(working_colour, working_m)
             if coloured is not None:
                 texture *= cv2.erode(_shrink(coloured, self._binning), np.ones((5, 5), np.uint8)) == 255
         levels = build_pyramid(pinhole.binned(self._binning), working_m, texture)
@@ -135,14 +146,6 @@ def _shrink(image: Bytes, factor: int) -> Bytes:
     height, width = image.shape[0] // factor, image.shape[1] // factor
     whole_bins = image[: height * factor, : width * factor]
     return np.asarray(cv2.resize(whole_bins, (width, height), interpolation=cv2.INTER_AREA))
-
-
-def _texture(colour: Bytes) -> Floats:
-    """Contrast against a blur, which exposure, vignetting and soft shadows hardly change."""
-    grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    surroundings = cv2.GaussianBlur(grey, (17, 17), 4)
-    # The offset keeps the noise of dark pixels from counting as contrast.
-    return np.asarray((cv2.GaussianBlur(grey, (3, 3), 0.6) - surroundings) / (surroundings + 60))
 
 
 @kernel
