@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import given
@@ -76,6 +77,11 @@ def test_it_slows_before_it_must_stop_outright():
     slower, slowed = guard(Trajectory.holding(Command(0.6)), facing_edge(0.4, speed_mps=0.6), 0.5)
     assert slowed and 0 < slower[-1, 0] < 0.6
     assert len(guard(Trajectory.holding(Command(0.6)), facing_edge(0.1, speed_mps=0.6), 0.5)[0]) == 0
+
+
+def test_slippery_wheels_need_more_room():
+    firm = facing_edge(0.6, speed_mps=0.6)
+    assert guard(Trajectory.holding(Command(0.6)), replace(firm, slip=Slip(0.06, 0)), 0.5)[1]
 
 
 def test_inside_the_margin_it_may_turn_and_leave_but_go_no_deeper():

@@ -99,6 +99,17 @@ def test_a_drop_is_driven_round(depth_m):
     assert_reaches(simulate(room(zones=(drop,))), 4, 0)
 
 
+def test_a_drop_that_opens_in_floor_already_seen_is_noticed():
+    simulation = simulate(room())
+    simulation.run(1)
+    simulation.robot.enter(room(zones=(Zone(kind="drop", bounds=(2, -2, 2.8, 0.5)),)))
+    assert_reaches(simulation, 4, 0)
+
+
+def test_a_low_platform_at_the_start_is_not_taken_for_a_wrong_depth_scale():
+    assert_reaches(simulate(room(box(0.45, -1, 1.7, 1, top=0.18))), -1, 0)
+
+
 def test_it_stops_before_a_step_down_that_bars_the_way():
     simulation = simulate(room(bounds=CORRIDOR, zones=(Zone(kind="drop", bounds=(2, -0.5, 5, 0.5)),)))
     goal = simulation.go_to(4, 0, timeout_s=120)

@@ -1,10 +1,12 @@
 """Places and views in which the robot would get lost."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from pilotage.core.orders import Continue, Pause, Resume, Stop
 from pilotage.formats.scene import Zone
 from pilotage.formats.trackability import TrackabilityTable
 from pilotage.sim.standard import STANDARD_BODY
@@ -53,6 +55,28 @@ def test_it_backs_out_of_the_dark_goes_round_and_remembers(odometry):
     assert {sample.tracking for sample in simulation.samples[first:]} <= {"good", None}
 
 
+@pytest.mark.parametrize("lapse_s", [0.5, 1.5, 3.0])
+def test_a_passing_lapse_is_waited_out_and_leaves_no_mark(lapse_s):
+    simulation = simulate(hall())
+    goal_id = simulation.submit(7, 0)
+    simulation.run(20, until=lambda: simulation.robot.pose.x > 2.5)
+    simulation.tamper = lambda frame: replace(frame, depth=0 * frame.depth)
+    simulation.run(lapse_s)
+    simulation.tamper = lambda frame: frame
+    assert simulation.wait(goal_id).state == "succeeded" and simulation.robot.travelled_m < 7.6
+    assert min(sample.command.forward_mps for sample in simulation.samples) == 0
+
+
+def test_a_new_goal_finishes_backing_out():
+    simulation = simulate(hall(dark()))
+    simulation.submit(7, 0)
+    simulation.run(30, until=lambda: simulation.onboard.command.forward_mps < -0.1)
+    simulation.order(Stop())
+    simulation.run(1)
+    simulation.order(Resume())
+    assert_reaches(simulation, 0.5, 0)
+
+
 def test_a_featureless_passage_is_avoided_before_it_does_harm():
     simulation = simulate(hall(Zone(kind="plain_floor", bounds=(1.5, -0.7, 12.5, 0.65)), length=14))
     simulation.submit(14, 0)
@@ -84,10 +108,15 @@ def test_with_no_way_round_and_no_odometry_it_gives_up_in_the_light():
     assert simulation.navigator.board.belief.tracking == "good" and simulation.robot.pose.x < 3
 
 
-def test_success_is_withheld_when_the_map_itself_has_drifted():
+def test_success_is_withheld_when_the_map_itself_has_drifted_even_after_a_pause():
     plain = Zone(kind="plain_floor", bounds=(1.5, -0.7, 10.5, 0.65))
     simulation = simulate(hall(plain, length=12, way_round=False), controller="mpc")
-    assert simulation.go_to(12, 0).reason == "too_uncertain"
+    goal_id = simulation.submit(12, 0, frame="robot")
+    simulation.run(60, until=lambda: simulation.robot.pose.x > 11)
+    for order in (Pause(), Continue()):
+        simulation.order(order)
+        simulation.run(0.3)
+    assert simulation.wait(goal_id).reason == "too_uncertain"
     assert math.dist(simulation.robot.pose[:2], (12, 0)) < 4 * simulation.navigator.board.map.drift_m
 
 

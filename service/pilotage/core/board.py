@@ -24,7 +24,8 @@ class MapSnapshot:
     trackability: Trackability
     drift_m: float
     """The standard deviation of the position, counting errors that the map has taken on."""
-    depth_scale_fault: str | None
+    floor_ratio: float | None
+    """Until floor has been seen: how many times too far it seems, if that is far from 1."""
     size_bytes: int
     """Of the voxels, which outweigh the rest."""
 

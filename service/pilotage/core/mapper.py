@@ -6,7 +6,7 @@ from pilotage.filtering.belief import Belief
 from pilotage.geometry import Pose2
 from pilotage.localisation.drift import Drift
 from pilotage.localisation.trackability import TrackabilityMap
-from pilotage.mapping.depth_scale import depth_scale_fault
+from pilotage.mapping.depth_scale import wrong_floor_ratio
 from pilotage.mapping.layers import Layers
 from pilotage.mapping.obstacles import ObstacleMap
 from pilotage.mapping.sight import Sight
@@ -32,6 +32,6 @@ class Mapper:
             )
             self._layers = self._obstacles.update(sight, belief.pose, start, self._surface.submap_id)
         trackability = self._trackability.update(belief, self._layers)
-        fault = None if self._layers.floor_seen else depth_scale_fault(belief.frame.depth, self._camera)
+        ratio = None if self._layers.floor_seen else wrong_floor_ratio(belief.frame.depth, self._camera)
         size_bytes = sum(array.nbytes for submap in self._surface.submaps for array in submap.blocks.voxels)
-        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), fault, size_bytes)
+        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), ratio, size_bytes)

@@ -18,6 +18,7 @@ class Target:
 
     number: int
     """New each time driving starts or continues, so that stages drop what they knew of the last."""
+    goal_id: str
     x: float
     y: float
     yaw: float | None
@@ -151,7 +152,14 @@ class Mission:
             self._targets_set += 1
             request = self._requests[goal.id]
             self.target = Target(
-                self._targets_set, goal.x, goal.y, goal.yaw, goal.tolerance_m, request.dwell_s, request.frame
+                self._targets_set,
+                goal.id,
+                goal.x,
+                goal.y,
+                goal.yaw,
+                goal.tolerance_m,
+                request.dwell_s,
+                request.frame,
             )
 
     def _close(self, goal_id: str, state: GoalState, reason: Reason) -> None:

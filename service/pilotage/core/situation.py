@@ -30,9 +30,7 @@ def held_up(board: Board) -> Decision | None:
     frame = board.belief.frame
     if frame.header.latency_s > _MAX_LATENCY_S:
         return Decision.halt(frame, Reason.LINK_TOO_SLOW)
-    if board.map is None:
-        return Decision.halt(frame, Reason.PLANNING)
-    return Decision.halt(frame, Reason.DEPTH_SCALE) if board.map.depth_scale_fault else None
+    return Decision.halt(frame, Reason.PLANNING) if board.map is None else None
 
 
 def guarded(wish: Trajectory, reason: Reason | None, situation: Situation, frame: Frame) -> Decision:

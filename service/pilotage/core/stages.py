@@ -58,5 +58,5 @@ class Stages:
         if board.target is None:
             return Decision.halt(board.belief.frame)
         if self._pilot is None or self._pilot.target != board.target:
-            self._pilot = Pilot(self._setup, board)
+            self._pilot = Pilot(self._setup, board, self._pilot)
         return self._pilot.decide(board)

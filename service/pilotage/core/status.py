@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pilotage.core.navigator import Navigator
+from pilotage.mapping.depth_scale import describe_floor_ratio
 from pilotage_protocol.plan import PLAN_LIFETIME_S
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Latency, Pose, RobotState, RobotStatus
@@ -23,7 +24,7 @@ def state_of(navigator: Navigator, now_s: float) -> tuple[RobotState, Reason | N
     state: RobotState = "waiting" if mission.target else "idle"
     if board.belief is None or now_s - board.belief.frame.received_s > PLAN_LIFETIME_S:
         return state, Reason.NO_FRAMES
-    if board.map and board.map.depth_scale_fault:
+    if board.map and board.map.floor_ratio is not None:
         return state, Reason.DEPTH_SCALE
     if mission.target is None:
         return state, Reason.NO_FLOOR if board.map and not board.map.layers.floor_seen else Reason.NO_GOAL
@@ -45,7 +46,9 @@ def status_of(
     mission, belief, pose = navigator.mission, navigator.board.belief, navigator.board.pose
     chart = navigator.board.map
     state, reason = state_of(navigator, now_s)
-    spread = None
+    spread = floor_detail = None
+    if chart and chart.floor_ratio is not None:
+        floor_detail = describe_floor_ratio(chart.floor_ratio, navigator.setup.camera)
     if belief:
         turn = navigator.board.map_from_local.matrix()[:3, :3]
         spread = [math.sqrt(variance) for variance in np.diag(turn @ belief.pose_covariance @ turn.T)]
@@ -54,7 +57,7 @@ def status_of(
         connected=mission.connected,
         state=state,
         reason=reason,
-        detail=mission.stop.detail if mission.stop else chart.depth_scale_fault if chart else None,
+        detail=mission.stop.detail if mission.stop else floor_detail,
         tracking=belief.tracking if belief else "lost",
         pose=Pose(x=pose.x, y=pose.y, yaw=pose.yaw) if pose else None,
         pose_std=Pose(x=spread[0], y=spread[1], yaw=spread[2]) if spread else None,

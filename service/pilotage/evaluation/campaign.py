@@ -67,10 +67,12 @@ def _with_hazards(trial: Trial, random: np.random.Generator, happens: Callable[[
     scene, start, goal = trial.scene, np.array(trial.task.start[:2]), np.array(trial.task.goal)
     obstacles = Obstacles(scene.shapes, height_m=2.0)
 
+    places = start + random.random((2000, 1)) * (goal - start) + random.normal(0, 0.7, (2000, 2))
+    from_ends_m = np.minimum(*(np.hypot(*(places - end).T) for end in (start, goal)))
+    places = places[(obstacles.clearance_m(places) > 0.45) & (from_ends_m > 1.3)]
+
     def spot() -> tuple[float, float]:
-        places = start + random.random((200, 1)) * (goal - start) + random.normal(0, 0.7, (200, 2))
-        from_ends_m = np.minimum(*(np.hypot(*(places - end).T) for end in (start, goal)))
-        x, y = places[np.argmax((obstacles.clearance_m(places) > 0.45) & (from_ends_m > 1.3))].tolist()
+        x, y = random.choice(places).tolist()
         return x, y
 
     shapes, zones, walkers = list(scene.shapes), list(scene.zones), []
@@ -99,8 +101,12 @@ def _with_hazards(trial: Trial, random: np.random.Generator, happens: Callable[[
 def _schedule_link_faults(
     simulation: Simulation, random: np.random.Generator, happens: Callable[[str], bool]
 ) -> None:
+    free_s = 2.0  # one after another, and early, since a task may be over in ten seconds
+
     def during(length_s: float, change: Callable[[], None], undo: Callable[[], None]) -> None:
-        begins_s = random.uniform(2, 15)
+        nonlocal free_s
+        begins_s = free_s + random.uniform(1, 4)
+        free_s = begins_s + length_s
         simulation.clock.after(begins_s, change)
         simulation.clock.after(begins_s + length_s, undo)
 

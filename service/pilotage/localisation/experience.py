@@ -23,7 +23,7 @@ BLIND_S = 0.25
 
 _ALARMING_M = 0.05
 _SPREAD_M = 0.9
-_EDGE_M = 0.25
+_STOPPING_M = 0.8
 _LEARNING_PER_S = 3.0
 
 
@@ -52,11 +52,7 @@ class Experience:
 
     def update(self, belief: Belief, layers: Layers) -> None:
         last, self._last, now_s = self._last, belief, belief.frame.stamp_s
-        if last and last.aligned and not belief.aligned:
-            self._before_lapse = last.pose, self.error_m.copy(), self.blinding.copy()
-        elif belief.aligned and self._before_lapse:
-            self._acquit(belief, *self._before_lapse)
-            self._before_lapse = None
+        self._forgive_passing_lapse(last, belief)
         if belief.aligned or is_too_near_to_see(belief, layers):
             self._sighted_s = now_s
         if belief.velocity.forward_mps > 0.05:
@@ -75,18 +71,19 @@ class Experience:
         if blind or min(signal_m, math.sqrt(_variance(belief))) > _ALARMING_M:
             self._spread(view, signal_m, layers, every_way=blind and not belief.view.levels[-1].depth_m.any())
 
-    def _acquit(
-        self, belief: Belief, last_sighted: Pose2, error_m: Floats, blinding: NDArray[np.bool_]
-    ) -> None:
-        """A blind spot gives sight back where it took it. Any other lapse is forgotten."""
-        past_m = last_sighted.inverse().compose(belief.pose).x
-        if (
-            belief.velocity.forward_mps < 0.05
-            and abs(past_m) > _EDGE_M
-            and error_m.shape == self.error_m.shape
-        ):
+    def _forgive_passing_lapse(self, last: Belief | None, belief: Belief) -> None:
+        """A place does not give sight back to a robot that merely stops in it."""
+        if last and last.aligned and not belief.aligned:
+            self._before_lapse = last.pose, self.error_m.copy(), self.blinding.copy()
+        if self._before_lapse is None:
+            return
+        sighted_at, error_m, blinding = self._before_lapse
+        left = belief.velocity.forward_mps < -0.05 or math.dist(belief.pose[:2], sighted_at[:2]) > _STOPPING_M
+        if belief.aligned and not left and error_m.shape == self.error_m.shape:
             self.error_m, self.blinding = error_m, blinding
             self._visits.clear()
+        if belief.aligned or left:
+            self._before_lapse = None
 
     def _learn(self, visit: _Visit, rate: float) -> None:
         """Moves a visit's entry towards the discounted signals after it, and the value they led to."""

@@ -10,8 +10,8 @@ _STRIDE = 8
 _LEAST_SLOPE = 0.3
 
 
-def depth_scale_fault(depth: NDArray[np.uint16], camera: Camera) -> str | None:
-    """Words for the user, if the floor seems much too near or too far."""
+def wrong_floor_ratio(depth: NDArray[np.uint16], camera: Camera) -> float | None:
+    """The floor's measured distance over its expected one, if it seems much too near or too far."""
     rows, columns = np.ogrid[: camera.height : _STRIDE, : camera.width : _STRIDE]
     right, down, ahead, _ = base_from_optical(camera)[2]
     fall = -(right * (columns - camera.cx) / camera.fx + down * (rows - camera.cy) / camera.fy + ahead)
@@ -23,9 +23,11 @@ def depth_scale_fault(depth: NDArray[np.uint16], camera: Camera) -> str | None:
     ratio = float(np.median(ratios))
     # A floor gives one ratio in every row, which a wall does not; but nothing real is ten times out.
     level = np.mean(abs(ratios / ratio - 1) < 0.1) > 0.6
-    if (level and not 0.7 < ratio < 1.4) or not 0.1 < ratio < 10:
-        return (
-            f"the floor seems {ratio * camera.height_m:.3g} m below the camera, not {camera.height_m:g} m: "
-            "check the camera's depth_scale_m and height_m"
-        )
-    return None
+    return ratio if (level and not 0.7 < ratio < 1.4) or not 0.1 < ratio < 10 else None
+
+
+def describe_floor_ratio(ratio: float, camera: Camera) -> str:
+    return (
+        f"the floor seems {ratio * camera.height_m:.3g} m below the camera, not {camera.height_m:g} m: "
+        "unless it faces a platform or a drop, check the camera's depth_scale_m and height_m"
+    )

@@ -23,6 +23,8 @@ def cost_to_go(
 
     The search ends `beyond` the cost of the first `wanted` cell that it reaches; the rest stay infinite.
     """
+    if crossing_cost.shape != goal_cost.shape or (wanted is not None and wanted.shape != goal_cost.shape):
+        raise ValueError("the arrays must have one shape")
     crossing, costs = (np.pad(cells, 1, constant_values=np.inf) for cells in (crossing_cost, goal_cost))
     ends = np.zeros(costs.shape, np.bool_) if wanted is None else np.pad(wanted, 1)
     settled = np.full(costs.size, np.inf, np.float32)

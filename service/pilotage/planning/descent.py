@@ -41,19 +41,29 @@ def _step_down(costs: Table, x: float, y: float, step_m: float) -> tuple[float, 
     slope_x = sample(costs, x + near, y) - sample(costs, x - near, y)
     slope_y = sample(costs, x, y + near) - sample(costs, x, y - near)
     scale = step_m / max(math.sqrt(slope_x * slope_x + slope_y * slope_y), f32(1e-6))
-    return x - scale * slope_x, y - scale * slope_y
+    best_x, best_y = x - scale * slope_x, y - scale * slope_y
+    lowest = sample(costs, x, y)
+    if sample(costs, best_x, best_y) < lowest:
+        return best_x, best_y
+    # Beside a steep rise the slope leads across the valley, not along it. At the bottom, stay.
+    best_x, best_y = x, y
+    for rows in range(-1, 2):
+        for columns in range(-1, 2):
+            cell_x = (f32(np.rint(x / f32(CELL_M))) + f32(columns)) * f32(CELL_M)
+            cell_y = (f32(np.rint(y / f32(CELL_M))) + f32(rows)) * f32(CELL_M)
+            cost = sample(costs, cell_x, cell_y)
+            if cost < lowest - f32(1e-4):
+                lowest, best_x, best_y = cost, cell_x, cell_y
+    return best_x, best_y
 
 
 @kernel
 def _trace(path: Floats, costs: Table, x: float, y: float) -> int:
-    lowest, misses = f32(np.inf), 0
     for count in range(len(path)):
-        cost = sample(costs, x, y)
-        lowest, misses = (cost, 0) if cost < lowest else (lowest, misses + 1)
-        if misses > 3:
-            return count - 3
         path[count, 0], path[count, 1] = x, y
         x, y = _step_down(costs, x, y, f32(CELL_M))
+        if x == path[count, 0] and y == path[count, 1]:
+            return count + 1
     return len(path)
 
 
