@@ -19,6 +19,7 @@ from pilotage_protocol.messages import (
     FromService,
     Goodbye,
     Heartbeat,
+    Held,
     Hello,
     Refusal,
     Release,
@@ -139,6 +140,8 @@ class Link:
                 self._last_warning, self._beat_due_s = "", 0.0  # the first beat times the empty link
                 self.connected = True
                 logger.info("%s: connected", self._channel.address)
+            case Held():
+                self._hello = self._hello.model_copy(update={"holds": message.holds})
             case Release() if self._latch.stop is not None:
                 self._watchdog.play(None)  # releasing a stop never restarts motion
                 self._latch.release(message.stop_number)

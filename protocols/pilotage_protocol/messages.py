@@ -33,6 +33,15 @@ class RobotStop(Model):
     reason: Text
 
 
+class Holds(Model):
+    """What holds a robot back at the service. The robot keeps a copy, for a service that has forgotten."""
+
+    stop: Literal["stopped", "stopped_on_robot", "internal_error", "map_full"] | None = None
+    detail: Text | None = None
+    paused: bool = False
+    speed_cap_mps: float | None = Field(default=None, gt=0)
+
+
 class Hello(Model):
     type: Literal["hello"] = "hello"
     name: Name
@@ -42,6 +51,8 @@ class Hello(Model):
     camera: Camera | None
     start: PlanarPose | None = None
     stop: RobotStop | None = None
+    holds: Holds = Holds()
+    """From the latest `Held`."""
 
 
 class FrameHeader(Model):
@@ -92,6 +103,13 @@ class Release(Model):
     stop_number: int
 
 
+class Held(Model):
+    """Comes before the welcome to a hello, and whenever the holds change."""
+
+    type: Literal["held"] = "held"
+    holds: Holds
+
+
 class Refusal(Model):
     type: Literal["refusal"] = "refusal"
     code: Literal["unknown_robot", "name_in_use", "unsupported", "bad_message"]
@@ -100,4 +118,4 @@ class Refusal(Model):
 
 
 FromRobot = Hello | FrameHeader | Heartbeat | Goodbye
-FromService = Welcome | Ack | Plan | Release | Refusal | Goodbye
+FromService = Welcome | Ack | Plan | Release | Held | Refusal | Goodbye

@@ -12,7 +12,9 @@ from pilotage_protocol.messages import (
     FrameHeader,
     Goodbye,
     Heartbeat,
+    Held,
     Hello,
+    Holds,
     Refusal,
     Release,
     RobotStop,
@@ -52,6 +54,11 @@ FROM_SERVICE = [
     (Welcome(sent_ns=5), b"\x83" + HEAD + b"\xa7welcome\xa7sent_ns\x05"),
     (Ack(sequence=7), b"\x83" + HEAD + b"\xa3ack\xa8sequence\x07"),
     (Release(stop_number=2), b"\x83" + HEAD + b"\xa7release\xabstop_number\x02"),
+    (
+        Held(holds=Holds(stop="stopped", speed_cap_mps=0.5)),
+        b"\x83" + HEAD + b"\xa4held\xa5holds\x84\xa4stop\xa7stopped\xa6detail" + NIL + b"\xa6paused\xc2"
+        + b"\xadspeed_cap_mps" + HALF,
+    ),
     (
         Refusal(code="unknown_robot", reason="who?"),
         b"\x84" + HEAD + b"\xa7refusal\xa4code\xadunknown_robot\xa6reason\xa4who?",
@@ -97,7 +104,7 @@ def test_golden_depth_is_little_endian_and_row_by_row():
 
 def test_the_specification_names_every_field_and_its_samples_are_golden(pytestconfig):
     text = (pytestconfig.rootpath / "protocols" / "README.md").read_text(encoding="utf-8")
-    models = [Hello, Body, Camera, ColourLens, RobotStop, FrameHeader, Ack, Plan, Release, Refusal]
+    models = [Hello, Body, Camera, ColourLens, RobotStop, Holds, FrameHeader, Ack, Plan, Release, Refusal]
     names = {name for model in models for name in model.model_fields} | set(Command._fields)
     assert {name for name in names if f"`{name}`" not in text} == set()
     samples = {bytes.fromhex(block) for block in re.findall(r"```hex\n(.*?)```", text, re.DOTALL)}

@@ -1,4 +1,6 @@
-"""Notices each change of a robot's state and goals, for the log, the events and the store."""
+"""Notices each change of a robot's state and goals, for the log, the events, the store and the robot."""
+
+from collections.abc import Callable
 
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import CapSpeed, Order, Pause, Stop
@@ -8,6 +10,7 @@ from pilotage.runtime.ledger import Ledger
 from pilotage.runtime.logs import logger, printable
 from pilotage.runtime.store import Store
 from pilotage_protocol.hardware import Body, Camera
+from pilotage_protocol.messages import Holds
 from pilotage_protocol.model import Model
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import RobotChange
@@ -23,16 +26,23 @@ class Standing(Model):
     paused: bool
     speed_cap_mps: float | None
 
-    def orders(self) -> list[Order]:
-        return [
-            order for order in (CapSpeed(self.speed_cap_mps), self.paused and Pause(), self.stop) if order
-        ]
+    @property
+    def holds(self) -> Holds:
+        stop = {"stop": self.stop.reason.value, "detail": self.stop.detail} if self.stop else {}
+        return Holds.model_validate({**stop, "paused": self.paused, "speed_cap_mps": self.speed_cap_mps})
+
+
+def orders_to_restore(holds: Holds) -> list[Order]:
+    stop = Stop(Reason(holds.stop), holds.detail) if holds.stop else None
+    return [order for order in (CapSpeed(holds.speed_cap_mps), holds.paused and Pause(), stop) if order]
 
 
 class Chronicle:
-    def __init__(self, name: str, store: Store, events: EventLog) -> None:
+    def __init__(
+        self, name: str, store: Store, events: EventLog, tell_robot: Callable[[Holds], None]
+    ) -> None:
         self.ledger = Ledger(name, store, events)
-        self._name, self._store, self._events = name, store, events
+        self._name, self._store, self._events, self._tell_robot = name, store, events, tell_robot
         self._told: tuple[object, ...] = ()
         self._stored: tuple[object, ...] = ()
 
@@ -53,7 +63,9 @@ class Chronicle:
         holds = navigator.setup.map_id, mission.stop, mission.paused, navigator.board.speed_cap_mps
         if holds != self._stored:
             self._stored = holds
-            self._store.put("robots", self._name, "", self.standing(navigator))
+            standing = self.standing(navigator)
+            self._store.put("robots", self._name, "", standing)
+            self._tell_robot(standing.holds)
         self._note_state(navigator, now_s)
 
     def erase(self) -> None:

@@ -10,7 +10,7 @@ from pilotage.core.journal import Entry, Setup
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import Link, RefusedError
 from pilotage.formats.trackability import read_trackability
-from pilotage.runtime.chronicle import Chronicle, Standing
+from pilotage.runtime.chronicle import Standing, orders_to_restore
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.driver import TICK_S
 from pilotage.runtime.events import EventLog
@@ -51,7 +51,7 @@ class Fleet:
         self._failures = Throttle(logging.ERROR)
         for standing in store.read("robots", Standing):
             navigator = Navigator(self._setup(standing.body, standing.camera, None))
-            self._add(standing.name).start(None, navigator, [*standing.orders(), Link(False)])
+            self._add(standing.name).start(None, navigator, [*orders_to_restore(standing.holds), Link(False)])
         self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._keep_time())]
 
     def robot(self, name: str) -> Robot:
@@ -126,7 +126,8 @@ class Fleet:
             navigator = self._navigator_for(hello)
             self._make_room()
             robot = self._add(hello.name)
-            robot.start(hello.run_id, navigator, [])
+            # Only here is the robot's copy believed: it may have missed a resume that this service has seen.
+            robot.start(hello.run_id, navigator, orders_to_restore(hello.holds))
         elif not robot.is_running(hello):
             # A send fails if the old program has died, so its successor need not wait out the silence.
             if robot.peer != peer and robot.send(Welcome()):
@@ -141,8 +142,7 @@ class Fleet:
         robot.send(Welcome())
 
     def _add(self, name: str) -> Robot:
-        chronicle = Chronicle(name, self.store, self.events)
-        self.robots[name] = Robot(name, self.stream, chronicle, self._settings.max_map_mb)
+        self.robots[name] = Robot(name, self.stream, self.store, self.events, self._settings.max_map_mb)
         return self.robots[name]
 
     def _setup(self, body: Body, camera: Camera, start: PlanarPose | None) -> Setup:

@@ -5,30 +5,37 @@ import secrets
 from pilotage.core.mission import Mission
 from pilotage.core.navigator import Navigator
 from pilotage.core.orders import Link, Order, Stop, Submit, SwitchController
-from pilotage.runtime.chronicle import Chronicle
+from pilotage.runtime.chronicle import Chronicle, orders_to_restore
 from pilotage.runtime.clock import now_s
 from pilotage.runtime.driver import Driver
+from pilotage.runtime.events import EventLog
 from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import logger
+from pilotage.runtime.store import Store
 from pilotage.runtime.stream import Peer, Stream
-from pilotage_protocol.messages import SILENCE_S, FromService, Goodbye, Hello, Release, RobotStop
+from pilotage_protocol.messages import SILENCE_S, FromService, Goodbye, Held, Hello, Holds, Release, RobotStop
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Goal, GoalRequest
 
 
 class Robot:
-    def __init__(self, name: str, stream: Stream, chronicle: Chronicle, max_map_mb: int) -> None:
+    def __init__(self, name: str, stream: Stream, store: Store, events: EventLog, max_map_mb: int) -> None:
         """Call `start` next."""
         self.name = name
         self.peer: Peer | None = None
         self.heard_s = now_s()
-        self._stream, self._chronicle, self._max_map_mb = stream, chronicle, max_map_mb
+        self._stream, self._max_map_mb = stream, max_map_mb
+        self._chronicle = Chronicle(name, store, events, self._tell_holds)
         self._stamp_s: float | None = None
         self._rejoined = False
 
     @property
     def mission(self) -> Mission:
         return self.driver.navigator.mission
+
+    @property
+    def holds(self) -> Holds:
+        return self._chronicle.standing(self.driver.navigator).holds
 
     def is_running(self, hello: Hello) -> bool:
         """Whether the hello comes from the run of the robot's program that this navigator was made for."""
@@ -46,9 +53,8 @@ class Robot:
         """The new navigator knows nothing of the old map. Whatever held the robot still holds it."""
         self.disconnect("its program restarted")
         self.driver.close()
-        earlier = self.driver.navigator
-        holds = self._chronicle.standing(earlier).orders()
-        self.start(run_id, navigator, [SwitchController(earlier.controller_name), *holds])
+        controller = SwitchController(self.driver.navigator.controller_name)
+        self.start(run_id, navigator, [controller, *orders_to_restore(self.holds)])
 
     def connect(self, peer: Peer) -> None:
         self.check_silence()
@@ -57,6 +63,7 @@ class Robot:
         self._rejoined = self.mission.current is not None
         self.peer, self.heard_s = peer, now_s()
         self.driver.order(Link(True))
+        self._tell_holds(self.holds)
 
     def disconnect(self, cause: str) -> None:
         if self.peer is not None:
@@ -121,6 +128,9 @@ class Robot:
         self.send(Goodbye())
         self.peer = None
         self.driver.close()
+
+    def _tell_holds(self, holds: Holds) -> None:
+        self.send(Held(holds=holds))
 
     def _log(self, news: str) -> None:
         logger.info("%s: %s", self.name, news, extra={"robot": self.name})
