@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_client import Robot
 from pilotage_protocol.messages import Goodbye, Held
+from tests.support.robots import Peer
 from tests.support.services import ServiceThread
 
 
@@ -31,3 +32,14 @@ def test_a_stale_hello_undoes_no_resume(service, peer):
     service.post(f"{peer.name}/resume")
     peer.hello(holds=stale)
     assert service.get(peer.name)["state"] == "idle"
+
+
+def test_a_stop_during_shutdown_reaches_the_disk_and_the_robot(tmp_path):
+    with ServiceThread(data_dir=tmp_path) as first, Peer(first, "r") as peer:
+        peer.hello()
+        first.loop.call_soon_threadsafe(first.fleet.shut_down)
+        peer.expect(Goodbye)
+        assert first.post("r/stop")["reason"] == "stopped"
+        peer.expect(Held, where=lambda held: held.holds.stop == "stopped")
+    with ServiceThread(data_dir=tmp_path) as second:
+        assert second.get("r")["state"] == "stopped"

@@ -143,6 +143,7 @@ class ServiceThread(Api):
 
     async def _serve(self):
         async with serving(self._settings, self._note) as service:
+            self.loop = asyncio.get_running_loop()
             self._started.set_result(service)
             await asyncio.wrap_future(self._ending)
 

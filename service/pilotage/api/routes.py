@@ -8,7 +8,7 @@ from pilotage.api import controls
 from pilotage.api.camera_picture import camera_jpeg
 from pilotage.api.inputs import GOAL_BODY_SCHEMA, GoalBody, NamedRobot, TheFleet
 from pilotage.api.map_picture import map_png
-from pilotage.core.orders import Cancel, Continue, Pause, RefusedError, Stop
+from pilotage.core.orders import Cancel, Continue, Pause, RefusedError
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Goal, Problem, RobotStatus
 
@@ -58,7 +58,7 @@ async def drive_on(robot: NamedRobot) -> RobotStatus:
 @router.post("/robots/{name}/stop", tags=["robots"])
 async def stop(robot: NamedRobot) -> RobotStatus:
     """Halts the robot at once, cancels its goals, and refuses new ones until it is resumed."""
-    robot.driver.order(robot.mission.stop or Stop())
+    robot.stop()
     return robot.driver.status()
 
 

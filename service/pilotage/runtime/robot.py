@@ -23,6 +23,7 @@ class Robot:
         """Call `start` next."""
         self.name = name
         self.peer: Peer | None = None
+        self._peer_at_shutdown: Peer | None = None
         self.heard_s = now_s()
         self._stream, self._max_map_mb = stream, max_map_mb
         self._chronicle = Chronicle(name, store, events, self._tell_holds)
@@ -97,6 +98,10 @@ class Robot:
         elif stop and stop.number <= self._released_stop:
             self.send(Release(stop_number=stop.number))
 
+    def stop(self) -> None:
+        """An earlier stop keeps its reason, unless it is that of a shutdown, which would not last."""
+        self.driver.order(self._chronicle.standing(self.driver.navigator).stop or Stop())
+
     def resume(self) -> None:
         self.driver.resume()
         if self._latched_stop > self._released_stop:
@@ -126,11 +131,13 @@ class Robot:
     def shut_down(self) -> None:
         self.driver.order(self.mission.stop or Stop(Reason.SHUTDOWN))
         self.send(Goodbye())
-        self.peer = None
+        self._peer_at_shutdown, self.peer = self.peer, None
         self.driver.close()
 
     def _tell_holds(self, holds: Holds) -> None:
-        self.send(Held(holds=holds))
+        """Also after the goodbye, since HTTP takes orders for a moment longer."""
+        if peer := self.peer or self._peer_at_shutdown:
+            self._stream.send(peer, Held(holds=holds))
 
     def _log(self, news: str) -> None:
         logger.info("%s: %s", self.name, news, extra={"robot": self.name})
