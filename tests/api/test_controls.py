@@ -64,3 +64,16 @@ def test_steering_is_refused_by_an_old_view_or_a_stop(service, peer):
 def test_a_bad_setting_is_refused(service, peer, setting, body):
     answer = service.http.put(f"/v1/robots/{peer.name}/{setting}", content=body)
     assert (answer.status_code, answer.json()["reason"]) == (422, "invalid_request")
+
+
+@pytest.mark.parametrize(("method", "lifting"), [("POST", "continue"), ("DELETE", "steering")])
+def test_a_pause_ends_steering_and_bars_it(service, peer, method, lifting):
+    def steer():
+        return service.http.put(f"/v1/robots/{peer.name}/steering", json={"turn_radps": 1})
+
+    moving_plan(peer, lambda: steer().raise_for_status())
+    assert service.post(f"{peer.name}/pause")["state"] == "paused"
+    peer.expect(Plan, where=lambda plan: not plan.moves)
+    assert steer().json()["reason"] == "paused"
+    service.http.request(method, f"/v1/robots/{peer.name}/{lifting}").raise_for_status()
+    moving_plan(peer, lambda: steer().raise_for_status())

@@ -43,7 +43,7 @@ async def get_status(robot: NamedRobot) -> RobotStatus:
 
 @router.post("/robots/{name}/pause", tags=["robots"])
 async def pause(robot: NamedRobot) -> RobotStatus:
-    """Halts the robot and keeps its goals."""
+    """Halts the robot and keeps its goals. Steering is refused until `continue`, or until it is let go."""
     robot.driver.order(Pause())
     return robot.driver.status()
 

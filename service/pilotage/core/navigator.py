@@ -72,6 +72,8 @@ class Navigator:
         self.stages = Stages(setup, self.board)
         self._last = {stage: Began(-math.inf, stage, Versions()) for stage in STAGES}
         self._journal = journal
+        self._steering_barred = False
+        """By a `Pause`, but not by the pause that steering itself sets."""
         journal(setup)
 
     def receive(self, frame: Frame) -> None:
@@ -136,14 +138,21 @@ class Navigator:
                     self.mission.submit(goal_id, request, place_goal(request, self.board, self.setup))
             case Cancel(goal_id):
                 self.mission.cancel(goal_id)
-            case Pause() | Continue():
-                self.mission.set_paused(isinstance(order, Pause))
+            case Pause():
+                self.mission.set_paused(True)
+                self._steering_barred = True
+            case Continue():
+                self.mission.set_paused(False)
             case Stop():
                 self.mission.latch(order)
             case Resume():
                 self.mission.resume()
             case Steer(forward_mps, turn_radps):
                 self.mission.require_ready()
+                if self._steering_barred:
+                    raise RefusedError(
+                        Reason.PAUSED, "the robot is paused; continue, or let go and steer again"
+                    )
                 if self.mission.current:
                     self.mission.set_paused(True)
                 self._publish(
@@ -152,6 +161,7 @@ class Navigator:
                     )
                 )
             case LetGo():
+                self._steering_barred = False
                 self._publish(steering=None)
             case CapSpeed(max_mps):
                 self._publish(speed_cap_mps=max_mps)
@@ -190,7 +200,8 @@ class Navigator:
     def _follow_mission(self) -> None:
         if self.mission.target is not self.board.target:
             self._publish(target=self.mission.target)
-        if self.board.steering and (self.mission.stop or not self.mission.connected):
+        self._steering_barred &= self.mission.paused
+        if self.board.steering and (self._steering_barred or self.mission.stop or not self.mission.connected):
             self._publish(steering=None)
         decision = self.board.decision
         if not (self.board.target or self.board.steering) and decision and decision.plan.knots:
