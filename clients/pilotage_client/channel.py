@@ -10,7 +10,7 @@ from zmq.utils import z85
 from zmq.utils.monitor import parse_monitor_message
 
 from pilotage_client.errors import RobotError
-from pilotage_protocol.pairing import Pairing
+from pilotage_protocol.pairing import Pairing, looks_like_pairing
 from pilotage_protocol.wire import MAX_HEADER_BYTES
 
 GOODBYE_MS = 200
@@ -22,10 +22,16 @@ _FAILURES = (
 )
 
 
+def refuse_misplaced_pairing(*texts: object) -> None:
+    if any(map(looks_like_pairing, texts)):
+        raise RobotError("a pairing is no address or name: pass it as pairing= (in a shell, --pairing)")
+
+
 class Channel:
     """Used by one thread at a time, but for `interrupt`."""
 
     def __init__(self, address: str, pairing: Pairing | None = None) -> None:
+        refuse_misplaced_pairing(address)
         self.address, self._pairing = address, pairing
         self._context, self._sockets = zmq.Context(), itertools.count()
         try:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from pilotage_client.capture import Intake
-from pilotage_client.channel import Channel
+from pilotage_client.channel import Channel, refuse_misplaced_pairing
 from pilotage_client.errors import RobotError
 from pilotage_client.exits import halting_on_exit
 from pilotage_client.latch import Latch
@@ -48,6 +48,7 @@ class Robot:
     ) -> None:
         if not callable(drive) or inspect.iscoroutinefunction(drive):
             raise RobotError("drive must be a plain function of one Command, not an async one")
+        refuse_misplaced_pairing(address, name)
         self._pairing = None if pairing is None else Pairing.parse(pairing)
         if self._pairing:
             if name not in (None, self._pairing.name):

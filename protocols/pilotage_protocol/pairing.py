@@ -9,6 +9,12 @@ from pilotage_protocol.errors import PilotageError
 
 _KEYS = struct.Struct(">32s32sI")
 _FORM = re.compile(rf"pilotage:([^@]+)@([^/]+)/([0-9a-f]{{{2 * _KEYS.size}}})")
+_TRACE = re.compile(r"pilotage:[^@]+@|[0-9a-f]{65}")
+
+
+def looks_like_pairing(text: object) -> bool:
+    """Even a damaged one, which no error may quote. Neither a name nor an address does."""
+    return bool(_TRACE.search(str(text)))
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,18 @@ def test_a_damaged_pairing_is_refused_and_not_quoted():
         assert "abab" not in str(error.value) + repr(Pairing.parse(text))
 
 
+def test_a_pairing_in_the_wrong_place_is_not_quoted(capsys):
+    text = Pairing("r", "tcp://127.0.0.1:1", bytes(32), b"\xab" * 32).text()
+    for address, options in (text, {}), (text[:-1], {"name": "r"}), (None, {"name": text, "pairing": text}):
+        with pytest.raises(RobotError, match="pass it as pairing=") as error:
+            parked(address, **options)
+        assert "abab" not in str(error.value)
+    for option in ["--connect"], ["--name"], []:
+        assert main(["sim", *option, text]) == 1
+        complaint = capsys.readouterr().err
+        assert "--pairing" in complaint and "abab" not in complaint
+
+
 def test_every_request_but_the_public_ones_needs_the_token(secure, shell):
     reader = {"Authorization": f"Bearer {shell('token', '--read-only')}"}
     with httpx.Client(base_url=secure.url, trust_env=False) as stranger:

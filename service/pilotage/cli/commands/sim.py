@@ -45,8 +45,10 @@ def run(options: argparse.Namespace) -> None:
     from pilotage.sim.houses import generate_house
     from pilotage.sim.live import LiveRobot
     from pilotage.sim.physics import standard_robot
+    from pilotage_client.channel import refuse_misplaced_pairing
     from pilotage_protocol.pairing import Pairing
 
+    refuse_misplaced_pairing(options.connect, options.name, options.scene)
     if options.seed < 0:
         raise PilotageError("--seed cannot be negative")
     scene = read_scene(options.scene) if options.scene else generate_house(options.seed)
