@@ -63,6 +63,20 @@ def test_a_paired_robot_joins_until_its_key_is_revoked(secure, shell, name, capl
     assert pairing[-72:-8] not in caplog.text
 
 
+def test_each_handshake_sees_what_others_did_to_the_keys_folder(secure, shell, data, name, caplog):
+    pairing, file = shell("pair", name), data / "keys/robots.json"
+    paired = file.read_text()
+    Keyring(data / "keys").bind(name, None)
+    with parked(pairing=pairing) as robot:
+        wait_for(lambda: "it is not paired" in caplog.text or "revoked or replaced" in caplog.text)
+        file.write_text("{")
+        with parked(pairing=pairing):
+            wait_for(lambda: "is damaged" in caplog.text)
+        assert not robot.connected
+        file.write_text(paired)
+        wait_for(lambda: robot.connected)
+
+
 def test_a_robot_without_the_right_keys_is_told_so(secure, shell, name, caplog):
     elsewhere = replace(Pairing.parse(shell("pair", name)), service_key=bytes(range(32)))
     with parked(secure.stream, name=name), parked(pairing=elsewhere.text()):

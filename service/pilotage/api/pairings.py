@@ -19,7 +19,7 @@ router = APIRouter(
 
 @router.get("")
 async def list_pairings(fleet: TheFleet) -> list[Name]:
-    return sorted(_keyring(fleet).robot_keys)
+    return sorted(_keyring(fleet).robot_keys())
 
 
 @router.post("", status_code=201, openapi_extra=body_schema(PairingRequest))
@@ -30,7 +30,7 @@ async def pair(request: Request, fleet: TheFleet) -> PairingAnswer:
         raise RefusedError(Reason.NAME_IN_USE, f"{wish.name} is connected; revoke its key first")
     if keyring.name_of(wish.public_key) not in (None, wish.name):
         raise RefusedError(Reason.NAME_IN_USE, "that key is bound to another name")
-    if len(keyring.robot_keys) >= MAX_PAIRINGS:
+    if len(keyring.robot_keys()) >= MAX_PAIRINGS:
         raise RefusedError(Reason.INVALID_REQUEST, f"{MAX_PAIRINGS} robots are paired already")
     keyring.bind(wish.name, wish.public_key)
     return PairingAnswer(address=fleet.stream.address, service_key=fleet.stream.public_key)
@@ -40,7 +40,7 @@ async def pair(request: Request, fleet: TheFleet) -> PairingAnswer:
 async def revoke(name: str, fleet: TheFleet) -> None:
     """A robot that is connected with the key halts at once."""
     keyring = _keyring(fleet)
-    if name not in keyring.robot_keys:
+    if name not in keyring.robot_keys():
         raise RefusedError(Reason.NOT_FOUND, f"no robot named {name[:64]!r} is paired")
     keyring.bind(name, None)
     if robot := fleet.robots.get(name):

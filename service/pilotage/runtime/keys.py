@@ -50,28 +50,28 @@ class Keyring:
             secret_file = _ensure(folder / "service.key", secrets.token_hex)
             self.secret_key = bytes.fromhex(_read_secret(secret_file, *_SECRET_KEY))
             _ensure(self._robots_file, _Robots(version=1, keys={}).model_dump_json)
-            self.robot_keys = self._read_robots()
+            self.robot_keys()
         except OSError as error:
             raise PilotageError(f"cannot keep the keys in {folder}: {error.strerror}") from None
         if self.token == self.read_token:
             raise PilotageError(f"the two tokens in {folder} are the same; delete read-token for a new one")
 
     def name_of(self, key: str | None) -> str | None:
-        return next((name for name, known in self.robot_keys.items() if known == key), None)
+        return next((name for name, known in self.robot_keys().items() if known == key), None)
 
     def bind(self, name: str, key: str | None) -> None:
         """A name has one key, and a key one name. None revokes."""
-        keys = {
-            other: known for other, known in self._read_robots().items() if other != name and known != key
-        }
+        keys = {other: known for other, known in self.robot_keys().items() if other != name and known != key}
         if key is not None:
             keys[name] = key
         _write(self._robots_file, _Robots(version=1, keys=keys).model_dump_json(indent=2))
-        self.robot_keys = keys
 
-    def _read_robots(self) -> dict[str, str]:
+    def robot_keys(self) -> dict[str, str]:
+        """Read afresh each time, since other services and `pilotage pair` may share the folder."""
         try:
             return _Robots.model_validate_json(_read(self._robots_file)).keys
+        except OSError as error:
+            raise PilotageError(f"cannot read {self._robots_file}: {error.strerror}") from None
         except ValidationError as error:
             cause = describe_invalid(error.errors())
             raise PilotageError(f"{self._robots_file} is damaged, or of a newer format: {cause}") from None

@@ -90,9 +90,13 @@ async def _keep_door(door: zmq.asyncio.Socket, keyring: Keyring) -> None:
     strangers = Throttle()
     while True:
         version, request_id, _, address, _, _, key = await door.recv_multipart()
-        if keyring.name_of(key.hex()):
+        try:
+            fault = None if keyring.name_of(key.hex()) else "it is not paired"
+        except PilotageError as error:
+            fault = str(error)
+        if fault is None:
             verdict = [b"200", b"OK", key.hex().encode()]
         else:
             verdict = [b"400", b"not paired", b""]
-            strangers.log(f"refused a key that is not paired, from {address.decode()}")
+            strangers.log(f"refused a key from {address.decode()}: {fault}")
         await door.send_multipart([version, request_id, *verdict, b""])
