@@ -4,6 +4,7 @@ import os
 import shutil
 import ssl
 import subprocess
+from argparse import Namespace
 from dataclasses import replace
 
 import httpx
@@ -12,6 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from pilotage.cli.main import main
+from pilotage.cli.remote import url_and_token
 from pilotage.runtime.keys import Keyring
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_client import PilotageError, Robot, RobotError
@@ -135,6 +137,18 @@ def test_every_request_but_the_public_ones_needs_the_token(secure, shell):
         assert stranger.get("/readyz").status_code == 200
         assert stranger.get("/v1/robots", headers=reader).status_code == 200
     assert secure.http.post("/v1/stop", headers={"Origin": "http://other.example"}).status_code == 403
+
+
+def test_the_token_on_disk_goes_only_to_where_its_service_listens(tmp_path):
+    def destination(url):
+        return url_and_token(Namespace(url=url, token=None, data=tmp_path))
+
+    with ServiceThread(secure=True, data_dir=tmp_path) as own:
+        token, port = Keyring(tmp_path / "keys").token, httpx.URL(own.url).port
+        assert destination(own.url) == destination(f"localhost:{port}") == (own.url, token)
+        for other in f"127.0.0.1:{port - 1}", f"[::1]:{port}", f"127.0.0.2:{port}", f"example.test:{port}":
+            assert destination(other) == (other, None)
+    assert destination(own.url) == (own.url, None)
 
 
 def test_a_websocket_needs_a_token_and_its_own_origin(secure, shell, name):

@@ -57,7 +57,10 @@ async def serving(settings: Settings, journal: Journal = lambda name, entry: Non
         app = make_app(fleet)
         app.include_router(pairings.router)
         server = _HttpServer(_configure(Guard(_durable(app, store), keyring), settings))
-        url = f"{'https' if settings.tls_cert else 'http'}://{address.host}:{listener.getsockname()[1]}"
+        port = listener.getsockname()[1]
+        url = f"{'https' if settings.tls_cert else 'http'}://{address.host}:{port}"
+        if keyring:
+            stack.enter_context(keyring.announcing(url, port))
         http = asyncio.create_task(server.serve([listener]))
         try:
             logger.info("HTTP on %s, robots on %s", url, stream.address)

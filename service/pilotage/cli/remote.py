@@ -12,6 +12,8 @@ from pilotage_protocol.addresses import DEFAULT_URL
 from pilotage_protocol.errors import PilotageError
 
 if TYPE_CHECKING:
+    import httpx
+
     from pilotage_client.client import Client, RemoteRobot
     from pilotage_protocol.schemas import Goal, RobotStatus
 
@@ -26,7 +28,7 @@ def add_command(
     def run_connected(options: argparse.Namespace) -> None:
         from pilotage_client.client import Client
 
-        with Client(options.url, token_for(options)) as client:
+        with Client(*url_and_token(options)) as client:
             run(client, options)
 
     parser = subparsers.add_parser(name, help=summary, description=summary)
@@ -47,23 +49,35 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def host_of(url: str) -> str:
+def parse_url(url: str) -> "httpx.URL":
     from pilotage_client.calls import connection_settings
 
-    return str(connection_settings(url, None)["base_url"].host)
+    parsed: httpx.URL = connection_settings(url, None)["base_url"]
+    return parsed
 
 
-def token_for(options: argparse.Namespace) -> str | None:
-    """The token on this machine's disk is never sent to another."""
+def port_of(url: "httpx.URL") -> int:
+    return url.port or (443 if url.scheme == "https" else 80)
+
+
+def url_and_token(options: argparse.Namespace) -> tuple[str, str | None]:
+    """The token on the disk goes only to where its service listens: other loopback ports may be tunnels."""
     from pilotage.runtime.addresses import is_loopback
-    from pilotage.runtime.keys import keys_folder, read_token, token_file
+    from pilotage.runtime.keys import keys_folder, read_token, token_file, url_file
 
     if token := options.token or os.environ.get("PILOTAGE_TOKEN"):
-        return str(token)
-    with suppress(OSError, PilotageError):  # The service may need none, and a stop must get through.
-        if is_loopback(host_of(options.url)):
-            return read_token(token_file(keys_folder(options.data)))
-    return None
+        return options.url, token
+    url, folder = parse_url(options.url), keys_folder(options.data)
+    with suppress(
+        OSError, ValueError, PilotageError
+    ):  # The service may need none, and a stop must get through.
+        own = parse_url(url_file(folder, port_of(url)).read_text("utf-8").strip())
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(own.host, own.host)
+        if is_loopback(host) and url.scheme == own.scheme and url.host in (host, own.host, "localhost"):
+            # localhost is two addresses, and a tunnel may hold the other. A certificate needs the name kept.
+            exact = url if url.scheme == "https" else url.copy_with(host=host)
+            return str(exact), read_token(token_file(folder))
+    return options.url, None
 
 
 def chosen_robot(client: "Client", options: argparse.Namespace) -> "RemoteRobot":

@@ -4,7 +4,8 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +34,11 @@ def token_file(folder: Path, read_only: bool = False) -> Path:
     return folder / ("read-token" if read_only else "token")
 
 
+def url_file(folder: Path, port: int) -> Path:
+    """Exists while a service that takes the folder's tokens listens on that port, and holds its URL."""
+    return folder / f"url-{port}"
+
+
 def read_token(file: Path) -> str:
     return _read_secret(file, *_TOKEN)
 
@@ -55,6 +61,18 @@ class Keyring:
             raise PilotageError(f"cannot keep the keys in {folder}: {error.strerror}") from None
         if self.token == self.read_token:
             raise PilotageError(f"the two tokens in {folder} are the same; delete read-token for a new one")
+
+    @contextmanager
+    def announcing(self, url: str, port: int) -> Iterator[None]:
+        """Tells shell commands where to send the token. With a read-only folder, they send it nowhere."""
+        file = url_file(self.folder, port)
+        with suppress(OSError):
+            _write(file, url)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                file.unlink()
 
     def name_of(self, key: str | None) -> str | None:
         return next((name for name, known in self.robot_keys().items() if known == key), None)

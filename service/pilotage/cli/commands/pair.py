@@ -65,7 +65,7 @@ def _reachable(bound_host: str, url: str) -> str:
 
     if bound_host not in ("0.0.0.0", "[::]"):
         return bound_host
-    host = remote.host_of(url)
+    host = remote.parse_url(url).host
     if is_loopback(host) or host in ("0.0.0.0", "::"):
         return socket.gethostname()
     return f"[{host}]" if ":" in host else host
