@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 from pathlib import Path
@@ -40,6 +41,16 @@ def picture(answer):
     return cv2.imdecode(np.frombuffer(answer.raise_for_status().content, np.uint8), cv2.IMREAD_COLOR)[
         ..., ::-1
     ]
+
+
+def test_the_reference_is_local_and_declares_the_token(service):
+    page = service.http.get("/docs")
+    assert page.headers["Content-Security-Policy"] == service.http.get("/").headers["Content-Security-Policy"]
+    links = re.findall(r'(?:src|href)="([^"]+)"', page.text)
+    assert "static/swagger-ui-bundle.js" in links
+    assert all(link.startswith("static/") and service.http.get(link).is_success for link in links)
+    schemes = service.http.get("/openapi.json").json()["components"]["securitySchemes"]
+    assert schemes["token"]["scheme"] == "bearer"
 
 
 def test_health_and_documentation(service):

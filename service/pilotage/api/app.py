@@ -2,6 +2,7 @@
 
 import asyncio
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
@@ -49,11 +50,22 @@ async def _answer_bad_query(request: Request, error: RequestValidationError) -> 
     )
 
 
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Declares the token, which `Guard` checks out of FastAPI's sight. Without keys, none is needed."""
+        document = super().openapi()
+        scheme = {"type": "http", "scheme": "bearer", "description": "From `pilotage token`"}
+        document["components"]["securitySchemes"] = {"token": scheme}
+        document["security"] = [{"token": []}, {}]
+        return document
+
+
 def make_app(fleet: Fleet) -> FastAPI:
-    app = FastAPI(
+    app = _Application(
         title="Pilotage",
         summary="Goals and status for wheeled robots. Metres, radians and seconds; x forward, y left.",
         version=version("pilotage"),
+        docs_url=None,
         redoc_url=None,
         exception_handlers={
             RefusedError: answer_refusal,
