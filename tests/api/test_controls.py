@@ -58,6 +58,7 @@ def test_steering_is_refused_by_an_old_view_or_a_stop(service, peer):
         ("speed-cap", '{"max_mps": 0}'),
         ("steering", '{"forward_mps": NaN}'),
         ("steering", '{"forward": 1}'),
+        ("steering", '{"forward_mps": 0.1, "seen_at": 1e12}'),
         ("controller", '{"name": 3}'),
     ],
 )

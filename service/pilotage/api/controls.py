@@ -10,6 +10,7 @@ from pilotage_protocol.schemas import RobotStatus
 from pilotage_protocol.telemetry import ControllerRequest, SpeedCapRequest, SteeringRequest
 
 MAX_VIEW_AGE_S = 1.0
+_ROUNDING_S = 0.05
 
 router = APIRouter(prefix="/robots/{name}", tags=["driving"])
 
@@ -33,7 +34,10 @@ async def cap_speed(request: Request, robot: NamedRobot) -> RobotStatus:
 async def steer(request: Request, robot: NamedRobot) -> None:
     """Drives by hand for 0.4 s, under the guard, and pauses any goal. Repeat it while the control is held."""
     wish = await read_body(request, SteeringRequest)
-    if wish.seen_at is not None and now_s() - wish.seen_at > MAX_VIEW_AGE_S:
+    age_s = 0.0 if wish.seen_at is None else now_s() - wish.seen_at
+    if age_s < -_ROUNDING_S:
+        raise RefusedError(Reason.INVALID_REQUEST, "seen_at is in the future; send the `time` of a status")
+    if age_s > MAX_VIEW_AGE_S:
         raise RefusedError(Reason.LINK_TOO_SLOW, "the driver's view is too old to steer by")
     robot.driver.order(Steer(wish.forward_mps, wish.turn_radps))
 
