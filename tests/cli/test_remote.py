@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from tests.support.robots import live_robot
+from pilotage_protocol.messages import Goodbye
+from tests.support.robots import Peer, live_robot
 from tests.support.services import Process, ServiceThread
 from tests.support.waiting import wait_for
 
@@ -76,6 +77,14 @@ def test_among_several_robots_only_stop_and_status_need_no_choice(shell, own_ser
         shell("resume --robot other")
         states = {robot["name"]: robot["state"] for robot in shell("status --json")[1]["robots"]}
         assert states == {"rover": "stopped", "other": "idle"}
+
+
+def test_a_robot_that_has_left_is_no_second_choice(shell, own_service, rover):
+    with Peer(own_service, "gone") as gone:
+        gone.hello()
+        gone.send(Goodbye())
+        own_service.wait_for_status("gone", connected=False)
+    assert shell("pause --json")[1]["name"] == "rover"
 
 
 @pytest.mark.parametrize(

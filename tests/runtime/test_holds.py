@@ -2,9 +2,11 @@
 
 from contextlib import ExitStack
 
+import pytest
+
 from pilotage.sim.standard import STANDARD_BODY, STANDARD_CAMERA
 from pilotage_client import Robot
-from pilotage_protocol.messages import Goodbye, Held
+from pilotage_protocol.messages import Goodbye, Held, Holds
 from tests.support.robots import Peer
 from tests.support.services import ServiceThread
 
@@ -43,3 +45,15 @@ def test_a_stop_during_shutdown_reaches_the_disk_and_the_robot(tmp_path):
         peer.expect(Held, where=lambda held: held.holds.stop == "stopped")
     with ServiceThread(data_dir=tmp_path) as second:
         assert second.get("r")["state"] == "stopped"
+
+
+@pytest.mark.parametrize("holds", [Holds(stop="stopped"), Holds(paused=True), Holds(speed_cap_mps=0.1)])
+def test_a_held_robot_makes_room_only_when_it_is_deleted(holds):
+    with ServiceThread(max_robots=1) as small, Peer(small, "old") as old, Peer(small, "new") as new:
+        old.hello(holds=holds)
+        assert small.http.delete("/v1/robots/old").json()["reason"] == "name_in_use"
+        old.send(Goodbye())
+        small.wait_for_status("old", connected=False)
+        assert "max_robots" in new.hello().reason
+        assert small.http.delete("/v1/robots/old").status_code == 204
+        assert new.hello().type == "welcome"

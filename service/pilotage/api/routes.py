@@ -41,6 +41,12 @@ async def get_status(robot: NamedRobot) -> RobotStatus:
     return robot.driver.status()
 
 
+@router.delete("/robots/{name}", tags=["robots"], status_code=204)
+async def forget_robot(robot: NamedRobot, fleet: TheFleet) -> None:
+    """Only one that has left. Its map, goals, stop, pause and speed cap go with it; its pairing stays."""
+    fleet.forget(robot)
+
+
 @router.post("/robots/{name}/pause", tags=["robots"])
 async def pause(robot: NamedRobot) -> RobotStatus:
     """Halts the robot and keeps its goals. Steering is refused until `continue`, or until it is let go."""

@@ -83,7 +83,8 @@ def url_and_token(options: argparse.Namespace) -> tuple[str, str | None]:
 def chosen_robot(client: "Client", options: argparse.Namespace) -> "RemoteRobot":
     if options.robot is not None:
         return client.robot(options.robot)
-    names = [status.name for status in client.robots()]
+    known = client.robots()
+    names = [status.name for status in known if status.connected] or [status.name for status in known]
     if not names:
         raise PilotageError("no robot has connected to the service")
     if len(names) > 1:

@@ -28,6 +28,7 @@ from pilotage_protocol.messages import (
     Goodbye,
     Heartbeat,
     Hello,
+    Holds,
     PlanarPose,
     Refusal,
     Welcome,
@@ -59,6 +60,11 @@ class Fleet:
             known = f"the robots are {', '.join(self.robots)}" if self.robots else "no robot has connected"
             raise RefusedError(Reason.NOT_FOUND, f"there is no robot {name[:64]!r}; {known}")
         return self.robots[name]
+
+    def forget(self, robot: Robot) -> None:
+        if robot.peer is not None:
+            raise RefusedError(Reason.NAME_IN_USE, f"{robot.name} is connected; end its program first")
+        self.robots.pop(robot.name).forget()
 
     def shut_down(self) -> None:
         """Only the first call does anything."""
@@ -159,12 +165,15 @@ class Fleet:
             raise UnsupportedError(str(error)) from None
 
     def _make_room(self) -> None:
-        """Forgets the robot that has been away longest, but never one whose stop would be lost with it."""
+        """Forgets the robot that has been away longest, but never one that a stop, pause or cap holds."""
         while len(self.robots) >= self._settings.max_robots:
-            away = [robot for robot in self.robots.values() if robot.peer is None and not robot.mission.stop]
+            away = [robot for robot in self.robots.values() if not robot.peer and robot.holds == Holds()]
             if not away:
-                raise UnsupportedError(f"the service is full: max_robots is {self._settings.max_robots}")
-            self.robots.pop(min(away, key=lambda robot: robot.heard_s).name).forget()
+                raise UnsupportedError(
+                    f"the service is full: max_robots is {self._settings.max_robots}; "
+                    "DELETE /v1/robots/NAME forgets one that has left"
+                )
+            self.forget(min(away, key=lambda robot: robot.heard_s))
 
     def _robot_at(self, peer: Peer) -> Robot | None:
         return next((robot for robot in self.robots.values() if robot.peer == peer), None)

@@ -124,7 +124,7 @@ class Robot:
         return [self.goal(goal.id) for goal in self._chronicle.ledger.goals()]
 
     def forget(self) -> None:
-        self._log("forgotten, to make room for another robot")
+        self._log("forgotten, with its goals")
         self.driver.close()
         self._chronicle.erase()
 
