@@ -175,9 +175,22 @@ def test_a_wrong_method_is_told_all_the_right_ones(secure):
     assert secure.http.patch("/v1/pairings").headers["Allow"] == "GET, POST"
 
 
-def test_on_loopback_there_is_nothing_to_pair(service, capsys):
-    assert main(["pair", "r", "--url", service.url]) == 1
-    assert "--stream tcp://0.0.0.0:5555" in capsys.readouterr().err
+def test_pairing_may_come_before_the_secure_service(tmp_path, capsys):
+    def pair(*arguments):
+        assert main(["pair", *arguments, "--url", plain.url, "--data", str(tmp_path)]) == 0
+        return capsys.readouterr().out
+
+    with ServiceThread() as plain:
+        assert "--stream tcp://0.0.0.0:5555" in plain.http.get("/v1/pairings").json()["detail"]
+        pairings = [pair("beside")]
+    pairings.append(pair("before"))
+    pair("revoked")
+    pair("revoked", "--revoke")
+    assert Keyring(tmp_path / "keys").robot_keys().keys() == {"beside", "before"}
+    with ServiceThread(secure=True, data_dir=tmp_path) as later:
+        for pairing in pairings:
+            with parked(later.stream, pairing=pairing) as robot:
+                wait_for(lambda: robot.connected)
 
 
 def test_keys_are_private_and_outlast_the_service(tmp_path):

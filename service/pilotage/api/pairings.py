@@ -6,6 +6,7 @@ from pilotage.api.inputs import TheFleet, body_schema, read_body
 from pilotage.core.orders import RefusedError
 from pilotage.runtime.fleet import Fleet
 from pilotage.runtime.keys import Keyring
+from pilotage.runtime.stream import public_key_of
 from pilotage_protocol.messages import Name
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import PairingAnswer, PairingRequest, Problem
@@ -33,7 +34,7 @@ async def pair(request: Request, fleet: TheFleet) -> PairingAnswer:
     if len(keyring.robot_keys()) >= MAX_PAIRINGS:
         raise RefusedError(Reason.INVALID_REQUEST, f"{MAX_PAIRINGS} robots are paired already")
     keyring.bind(wish.name, wish.public_key)
-    return PairingAnswer(address=fleet.stream.address, service_key=fleet.stream.public_key)
+    return PairingAnswer(address=fleet.stream.address, service_key=public_key_of(keyring))
 
 
 @router.delete("/{name}", status_code=204)

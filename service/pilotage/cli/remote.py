@@ -45,7 +45,7 @@ def add_command(
 def add_data_option(parser: argparse.ArgumentParser) -> None:
     default = os.environ.get("PILOTAGE_DATA_DIR") or None
     parser.add_argument(
-        "--data", metavar="DIR", type=Path, default=default, help="the service's, for its token"
+        "--data", metavar="DIR", type=Path, default=default, help="the service's, for its keys"
     )
 
 

@@ -20,6 +20,10 @@ _HANDSHAKE_MS = 5000
 _IDLE_S = 10
 
 
+def public_key_of(keyring: Keyring) -> str:
+    return z85.decode(zmq.curve_public(z85.encode(keyring.secret_key))).hex()
+
+
 class Peer(NamedTuple):
     """One connection."""
 
@@ -60,11 +64,6 @@ class Stream:
                 f"cannot listen for robots on {address}: {zmq.strerror(error.errno or 0)}"
             ) from None
         self.address = socket.getsockopt_string(zmq.LAST_ENDPOINT)
-
-    @property
-    def public_key(self) -> str:
-        assert self.keyring
-        return z85.decode(zmq.curve_public(z85.encode(self.keyring.secret_key))).hex()
 
     async def messages(self) -> AsyncIterator[tuple[Peer, list[bytes]]]:
         while True:
