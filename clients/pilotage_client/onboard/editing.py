@@ -13,7 +13,7 @@ name = "rover"
 
 # Measure these, and take away the # signs.
 # [body]
-# drive = "differential"  # or "bicycle", "omni"
+# drive = "differential"  # or "omni"
 # radius_m = 0.2  # from the point it turns about to its furthest edge
 # height_m = 0.45  # to its top, camera included
 # max_speed_mps = 0.3

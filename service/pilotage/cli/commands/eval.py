@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from pilotage.cli.commands.sim import add_physics_option
+from pilotage.cli.commands.sim import add_simulation_options
 from pilotage.cli.console import Subparsers, add_json_option, progress_bar, show
 
 
@@ -24,7 +24,7 @@ def register(subparsers: Subparsers) -> None:
         help="a scene file or a folder (default: generated houses)",
     )
     navigation.add_argument("--controller", metavar="NAME", help="default: the service's")
-    add_physics_option(navigation)
+    add_simulation_options(navigation)
     _add_shared_options(navigation, "how many to run (default: each task once)")
     navigation.set_defaults(run=_navigation)
 

@@ -13,6 +13,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--http", metavar="HOST:PORT", help="for goals and status (127.0.0.1:8000)")
     parser.add_argument("--stream", metavar="ADDRESS", help="for robots (tcp://127.0.0.1:5555)")
     parser.add_argument("--controller", metavar="NAME", help="the controller that drives")
+    parser.add_argument("--device", choices=("cpu",), help="where the kernels run (cpu)")
     parser.add_argument("--trackability", metavar="FILE", type=Path, help="from `train trackability`")
     parser.add_argument("--data", metavar="DIR", type=Path, help="a folder for goals, stops, keys and log")
     parser.add_argument("--secure", action="store_const", const=True, help="keys and tokens on loopback too")

@@ -29,11 +29,12 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--task", metavar="N", type=int, default=0, help="start where this task starts (0)")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the house and the noise (0)")
     parser.add_argument("--odometry", action="store_true", help="send wheel odometry")
-    add_physics_option(parser)
+    add_simulation_options(parser)
     parser.set_defaults(run=run)
 
 
-def add_physics_option(parser: argparse.ArgumentParser) -> None:
+def add_simulation_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--drive", choices=("differential",), help="the kind of base (differential)")
     parser.add_argument(
         "--physics", choices=("builtin", "mujoco"), default="builtin", help="the simulator (builtin)"
     )
