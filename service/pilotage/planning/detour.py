@@ -18,6 +18,7 @@ _RECONSIDER_S = 2.0
 _HARMLESS_M = 1.3 * MARGIN_M
 _LONGER_BY = 1.2
 """A way round may add this many times the trip's own length, besides the way back."""
+_SHORT_TRIP_M = 8.0
 
 
 class Detour:
@@ -46,7 +47,8 @@ class Detour:
         if self._accepted_m < _HARMLESS_M:
             return direct, None
         if self._allowance_m is None:
-            self._allowance_m = _LONGER_BY * (self._travelled_m + direct.length_m) + 2 * self._travelled_m
+            trip_m = max(self._travelled_m + direct.length_m, _SHORT_TRIP_M)
+            self._allowance_m = _LONGER_BY * trip_m + 2 * self._travelled_m
         tolls = self._tolls_for(direct, trackability)
         around = terrain.cheapest(_by_cell(tolls, terrain.grid))
         blinding = bool(trackability.blinds(direct.path).any())
