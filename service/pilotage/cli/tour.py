@@ -17,6 +17,7 @@ from pilotage.runtime.clock import now_s
 from pilotage.runtime.logs import logger
 from pilotage.runtime.robot import Robot
 from pilotage.runtime.settings import Settings
+from pilotage.runtime.stream import public_key_of
 from pilotage_protocol.pairing import Pairing
 from pilotage_protocol.schemas import GoalRequest
 
@@ -97,7 +98,7 @@ def _pair(service: Service) -> str:
         return ""
     public_key, secret_key = map(z85.decode, zmq.curve_keypair())
     stream.keyring.bind(NAME, public_key.hex())
-    return Pairing(NAME, stream.address, bytes.fromhex(stream.public_key), secret_key).text()
+    return Pairing(NAME, stream.address, bytes.fromhex(public_key_of(stream.keyring)), secret_key).text()
 
 
 def _introduce(service: Service) -> None:
