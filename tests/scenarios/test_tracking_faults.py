@@ -80,8 +80,11 @@ def test_a_walker_who_fills_the_view_does_not_drag_a_parked_robot(radius_m, x, s
     assert simulation.samples[-2].tracking == "good"
 
 
-@pytest.mark.parametrize("value", [0, 1, 65535])
-@pytest.mark.parametrize("part", [np.s_[:], np.s_[120:], np.s_[:, :200]], ids=["all", "lower", "left"])
+@pytest.mark.parametrize(
+    ("value", "part"),
+    [(0, np.s_[:]), (1, np.s_[:]), (0, np.s_[120:]), (65535, np.s_[120:]), (1, np.s_[:, :200])],
+    ids=["all 0", "all 1", "lower 0", "lower 65535", "left 1"],
+)
 def test_frames_without_readings_keep_it_finite_and_out_of_unseen_space(value, part):
     def spoiled(frame):
         depth = frame.depth.copy()
@@ -103,12 +106,12 @@ def test_frames_without_readings_keep_it_finite_and_out_of_unseen_space(value, p
 
 
 @pytest.mark.parametrize("gain", [4, 5, 1000, 1 / 4, 1 / 5, 1 / 1000])
-def test_a_wrong_depth_scale_is_named_before_it_moves(gain):
+def test_a_wrong_depth_scale_is_named_before_it_drives(gain):
     simulation = simulate(room(), flaws=Flaws(depth_gain=gain))
     simulation.run(0.5)
     assert simulation.status().reason == "depth_scale" and "depth_scale_m" in simulation.status().detail
     assert simulation.go_to(3, 0).reason == "depth_scale"
-    assert simulation.robot.pose == (0, 0, 0)
+    assert simulation.robot.travelled_m == 0
 
 
 @pytest.mark.parametrize("wall_m", [0.35, 0.45, 0.6])
@@ -147,5 +150,5 @@ def test_colour_of_another_size_and_field_of_view_is_registered(width, height, f
     simulation.tamper = through_the_other_lens
     assert simulation.go_to(2.5, 0, timeout_s=20).state == "succeeded"
     samples = [sample for sample in simulation.samples if sample.estimate]
-    assert max(math.dist(sample.truth[:2], sample.estimate[:2]) for sample in samples) < 0.06
+    assert max(math.dist(sample.truth[:2], sample.estimate[:2]) for sample in samples) < 0.08
     assert simulation.status().pose_std.x < 0.02

@@ -31,6 +31,8 @@ _NEWCOMER_SHARE = 0.02
 """Of the image: when this much more of it turns out to move, the frame is aligned again without it."""
 _SUDDEN_SHARE, _CROWD_M2 = 0.3, 4.0
 """The most of the image that visitors change between two frames, and their largest area."""
+_WATCH_PERIOD_S = 0.08
+"""While little moves, visitors are looked for no more often than this."""
 _ORIGIN = Pose2()
 
 
@@ -44,7 +46,7 @@ class Filter:
         self._duration_s = 0.0
         self._first: Anchor | None = None
         self._was_aligned = False
-        self._visitors = Visitors()
+        self._visitors, self._unwatched_s = Visitors(), 0.0
         self._movement: Movement | None = None
         """What moved in the last view, if anything did."""
         self._parked_covariance: Doubles | None = None
@@ -56,6 +58,7 @@ class Filter:
         duration_s = self._elapsed_s(frame.header.stamp_ns)
         prior = self._motion.predict(frame.header, duration_s, view)
         anchor = anchor or self._first
+        self._unwatched_s += duration_s
         if not self._motion.at_rest:
             self._parked_covariance = None
         scenery, alignment = self._align_scenery(view, anchor, prior)
@@ -100,10 +103,14 @@ class Filter:
             prior if self._parked_covariance is None else prior._replace(covariance=self._parked_covariance)
         )
         ignored: Mask = np.zeros(view.levels[1].depth_m.shape, np.uint8)
-        if self._movement:
+        crowded = self._movement is not None and self._movement.visitors.mean() > _NEWCOMER_SHARE
+        if self._movement and crowded:
             expected = self._visitors.find(view, presumed, self._movement) or self._movement
             ignored = self._movement.visitors | expected.visitors
         alignment = self._align(view.without(ignored), anchor, prior, wary=lost)
+        if alignment.posterior and not crowded and self._unwatched_s < _WATCH_PERIOD_S:
+            return view.without(self._movement.visitors) if self._movement else view, alignment
+        self._unwatched_s = 0.0
         found = self._visitors.find(view, alignment.posterior or presumed, self._movement)
         if found and self._camera_moved(found, alignment):
             self._movement = None
