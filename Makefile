@@ -17,15 +17,19 @@ test-slow: .venv/installed-all
 soak: .venv/installed-all
 	$(BIN)/pytest -m soak --timeout 3600 -rP
 
-lint: .venv/installed-dev
+lint: .venv/installed-all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# RECORDINGS names TUM folders, on which tracking is timed beside Open3D.
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/startup.py
-	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/latency.py --dashboards 5 --record
+	$(BIN)/python benchmarks/fleet.py
+	$(BIN)/python benchmarks/planning.py
+	$(if $(RECORDINGS),$(BIN)/python benchmarks/tracking.py $(RECORDINGS))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
