@@ -51,6 +51,7 @@ def test_a_stage_that_fails_stops_its_robot_until_resumed(peer, service, monkeyp
     peer.expect(Plan, where=lambda plan: not plan.knots)
     service.post(f"{peer.name}/resume")
     driving(peer, service)
+    service.post(f"{peer.name}/stop")  # Else its route stage would take the next test's fault.
     let_go.set()
 
 
