@@ -19,6 +19,7 @@ _HARMLESS_M = 1.3 * MARGIN_M
 _LONGER_BY = 1.2
 """A way round may add this many times the trip's own length, besides the way back."""
 _SHORT_TRIP_M = 8.0
+_TURN_BACK_M = 2.5
 
 
 class Detour:
@@ -42,9 +43,10 @@ class Detour:
             way = terrain.cheapest(self._tolls and _by_cell(self._tolls, terrain.grid))
             if len(way.path) and self._error_m(way, trackability) < self._accepted_m + MARGIN_M:
                 return way, self._reason
+        harmless_m = _HARMLESS_M if self._tolls is None else _HARMLESS_M / 2  # so that it does not waver
         direct, self._tolls, self._decided_s = terrain.cheapest(), None, -math.inf
         self._accepted_m = self._error_m(direct, trackability)
-        if self._accepted_m < _HARMLESS_M:
+        if self._accepted_m < harmless_m:
             return direct, None
         if self._allowance_m is None:
             trip_m = max(self._travelled_m + direct.length_m, _SHORT_TRIP_M)
@@ -81,7 +83,10 @@ class Detour:
         errors_m = field.along(
             places, np.arctan2(steps[nearest, 1], steps[nearest, 0]), self._body.max_pan_rad
         )
-        tolls = np.where(errors_m > MARGIN_M, np.float32(_TOLL), np.float32(0))
+        # Turning back is free. Or the unknown ahead, which looks fine, would seem the nearer exit.
+        offsets = places - direct.path[0]
+        behind = (offsets @ steps[0] < 0) & (np.hypot(*offsets.T) < _TURN_BACK_M)
+        tolls = np.where((errors_m > MARGIN_M) & ~behind, np.float32(_TOLL), np.float32(0))
         return Table(tolls.reshape(field.grid.shape), field.grid)
 
 
