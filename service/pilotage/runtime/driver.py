@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from pilotage.runtime.inbox import EncodedFrame, Inbox
 from pilotage.runtime.logs import Throttle
 from pilotage.runtime.meters import LatencyMeter, RateMeter
 from pilotage.runtime.timeline import Timeline
+from pilotage.runtime.turns import Turns
 from pilotage.runtime.worker import Worker
 from pilotage_protocol.messages import MAX_TEXT, FromService
 from pilotage_protocol.reasons import Reason
@@ -40,12 +41,14 @@ class Driver:
         send: Callable[[FromService], object],
         chronicle: Chronicle,
         max_map_mb: int,
+        turns: Turns,
     ) -> None:
         self.navigator = navigator
         self.latency = LatencyMeter()
         self.answered = asyncio.Event()
         """Flashes when a command has left: the best moment for other work."""
         self._name, self._send, self._chronicle, self._max_map_mb = name, send, chronicle, max_map_mb
+        self._turns = turns
         self._sent: Decision | None = None
         self._inbox, self._timeline = Inbox(), Timeline()
         self._rates = {part: RateMeter() for part in ("frames", *STAGES)}
@@ -112,19 +115,22 @@ class Driver:
     async def _loop(self, stage: Stage) -> None:
         with closing(Worker(f"{self._name}-{stage}")) as worker:
             while await self._wakes[stage].wait():
-                self._wakes[stage].clear()
                 try:
-                    if stage == "filter":
-                        await self._admit_frame(worker)
-                    elif stage == "map" and self._hold_if_full():
-                        continue
-                    if self.navigator.due(stage, now_s()):
-                        await self._step(stage, worker)
+                    # Control finishes work that has had its turn.
+                    async with nullcontext() if stage == "control" else self._turns.take():
+                        self._wakes[stage].clear()
+                        await self._work(stage, worker)
                 except Exception as error:
                     self._running_s.pop(stage, None)
                     self.fail(f"the {stage} stage failed: {error!r}", error)
                     self.order(Restart(stage))
                     await asyncio.sleep(_RESTART_S)
+
+    async def _work(self, stage: Stage, worker: Worker) -> None:
+        if stage == "filter":
+            await self._admit_frame(worker)
+        if not (stage == "map" and self._hold_if_full()) and self.navigator.due(stage, now_s()):
+            await self._step(stage, worker)
 
     def _hold_if_full(self) -> bool:
         """A full map takes in nothing more, so the robot must not move in it."""

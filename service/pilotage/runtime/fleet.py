@@ -20,6 +20,7 @@ from pilotage.runtime.robot import Robot
 from pilotage.runtime.settings import Settings
 from pilotage.runtime.store import Store
 from pilotage.runtime.stream import Peer, Stream
+from pilotage.runtime.turns import Turns
 from pilotage_protocol.errors import PilotageError
 from pilotage_protocol.hardware import Body, Camera
 from pilotage_protocol.messages import (
@@ -42,6 +43,7 @@ Journal = Callable[[str, Entry], None]
 
 class Fleet:
     def __init__(self, settings: Settings, stream: Stream, store: Store, journal: Journal) -> None:
+        self._turns = Turns()
         self.robots: dict[str, Robot] = {}
         self.stream, self.store, self.events = stream, store, EventLog(store)
         self.ready = False
@@ -148,7 +150,9 @@ class Fleet:
         robot.send(Welcome())
 
     def _add(self, name: str) -> Robot:
-        self.robots[name] = Robot(name, self.stream, self.store, self.events, self._settings.max_map_mb)
+        self.robots[name] = Robot(
+            name, self.stream, self.store, self.events, self._settings.max_map_mb, self._turns
+        )
         return self.robots[name]
 
     def _setup(self, body: Body, camera: Camera, start: PlanarPose | None) -> Setup:

@@ -13,19 +13,22 @@ from pilotage.runtime.inbox import EncodedFrame
 from pilotage.runtime.logs import logger
 from pilotage.runtime.store import Store
 from pilotage.runtime.stream import Peer, Stream
+from pilotage.runtime.turns import Turns
 from pilotage_protocol.messages import SILENCE_S, FromService, Goodbye, Held, Hello, Holds, Release, RobotStop
 from pilotage_protocol.reasons import Reason
 from pilotage_protocol.schemas import Goal, GoalRequest
 
 
 class Robot:
-    def __init__(self, name: str, stream: Stream, store: Store, events: EventLog, max_map_mb: int) -> None:
+    def __init__(
+        self, name: str, stream: Stream, store: Store, events: EventLog, max_map_mb: int, turns: Turns
+    ) -> None:
         """Call `start` next."""
         self.name = name
         self.peer: Peer | None = None
         self._peer_at_shutdown: Peer | None = None
         self.heard_s = now_s()
-        self._stream, self._max_map_mb = stream, max_map_mb
+        self._stream, self._max_map_mb, self._turns = stream, max_map_mb, turns
         self._chronicle = Chronicle(name, store, events, self._tell_holds)
         self._stamp_s: float | None = None
         self._rejoined = False
@@ -48,7 +51,7 @@ class Robot:
         self._latched_stop = self._released_stop = 0
         for order in orders:
             navigator.order(now_s(), order)
-        self.driver = Driver(self.name, navigator, self.send, self._chronicle, self._max_map_mb)
+        self.driver = Driver(self.name, navigator, self.send, self._chronicle, self._max_map_mb, self._turns)
 
     def restart(self, run_id: str, navigator: Navigator) -> None:
         """The new navigator knows nothing of the old map. Whatever held the robot still holds it."""
