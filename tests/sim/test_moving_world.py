@@ -20,7 +20,8 @@ def test_a_walker_is_seen_and_waits_for_the_robot_but_can_be_run_into():
     for _ in range(500):
         robot.step(Command(), 0.02)
     assert robot.clearance_m == pytest.approx(0.65, abs=0.02) and robot.contacts == 0
-    robot.step(Command(0.6), 2)
+    for _ in range(100):
+        robot.step(Command(0.6), 0.02)
     assert robot.contacts == 1
 
 

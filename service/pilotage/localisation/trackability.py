@@ -42,7 +42,7 @@ class TrackabilityMap:
         self._experience.update(belief, layers)
         if belief.aligned and belief.frame.stamp_s - self._snapshot_s < _PERIOD_S:
             return self._snapshot
-        self._snapshot_s, grid = belief.frame.stamp_s, self._experience.grid
+        self._snapshot_s, grid = belief.frame.stamp_s if belief.aligned else -math.inf, self._experience.grid
         if self._table is None and belief.aligned:
             self._foresee(belief, layers, grid)
         # Places inside walls, and just beyond what has been seen, are taken to be like their neighbours.

@@ -123,13 +123,14 @@ def _mark(
                     continue
                 measured = sight.depth_m[row, column]
                 seen_x, seen_y, height = point_at(sight, row, column, measured)
+                # Floor once seen is given up only for a ray that went through it, not for mere silence.
+                through = measured > depth + f32(CELL_M) + f32(0.04) * depth
+                silent = measured == 0 and footing[column] and depth < sure_m and submaps[cell] == _UNSEEN
+                if (through or silent) and depth < f32(FLOOR_RANGE_M / 2):
+                    misses[cell] = min(misses[cell] + 1, _MISSES_OF_A_DROP)
+                    if misses[cell] == _MISSES_OF_A_DROP:
+                        submaps[cell] = _UNSEEN
                 if not 0 < measured < f32(1.5 * FLOOR_RANGE_M) or abs(height) > floor_tolerance_m(depth):
-                    # Floor once seen is given up only for readings beneath it, not for mere silence.
-                    silent = footing[column] and depth < sure_m and submaps[cell] == _UNSEEN
-                    if (silent if measured == 0 else height < 0) and depth < f32(FLOOR_RANGE_M / 2):
-                        misses[cell] = min(misses[cell] + 1, _MISSES_OF_A_DROP)
-                        if misses[cell] == _MISSES_OF_A_DROP:
-                            submaps[cell] = _UNSEEN
                     continue
                 # Only where it really ended: it may have met the foot of a wall, or the far side of a pit.
                 cell = cell_of(grid, seen_x, seen_y)

@@ -33,13 +33,16 @@ class Detour:
         """Over the field's places, while going round."""
         self._decided_s, self._accepted_m = -math.inf, 0.0
         self._reason: Reason | None = None
+        self._blind_places = 0
 
     def choose(
         self, now_s: float, pose: Pose2, terrain: Terrain, trackability: Trackability, may_cross: bool
     ) -> tuple[Way, Reason | None]:
         self._travelled_m += math.dist(pose[:2], self._place[:2])
         self._place = pose
-        if now_s - self._decided_s < _RECONSIDER_S:  # weighing both ways each time would double the work
+        blind_places, self._blind_places = self._blind_places, int(trackability.blinding.sum())
+        # Weighing both ways each time would double the work.
+        if now_s - self._decided_s < _RECONSIDER_S and self._blind_places >= blind_places:
             way = terrain.cheapest(self._tolls and _by_cell(self._tolls, terrain.grid))
             if len(way.path) and self._error_m(way, trackability) < self._accepted_m + MARGIN_M:
                 return way, self._reason
