@@ -83,6 +83,11 @@ def test_small_holes_in_the_floor_are_bridged_and_large_ones_are_drops(look):
     assert clearance(layers, 1.2, -0.35) < 0.2
 
 
+def test_floor_under_a_shelf_is_not_free_while_the_shelfs_front_hides_its_depth(look):
+    layers = look(room(box(1.2, -0.5, 2, 0.5, 0.43, 0.39)))
+    assert is_known(layers, 1.0, 0) and not is_known(layers, 1.7, 0)
+
+
 def test_the_robots_own_body_is_no_obstacle(look):
     def with_mast(depth):
         depth[100:140, 150:170] = 0.08

@@ -5,9 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pilotage.geometry import Floats, Pose2
-from pilotage.jit import f32, kernel
+from pilotage.jit import element, f32, kernel
 from pilotage.mapping.grid import CELL_M, Grid, cell_of
-from pilotage.mapping.sight import Sight, floor_tolerance_m, pixel_of, point_at
+from pilotage.mapping.sight import Sight, depth_tolerance_m, floor_tolerance_m, pixel_of, point_at
 from pilotage_protocol.hardware import Body
 
 FLOOR_RANGE_M = 3.5
@@ -63,10 +63,12 @@ class FloorMap:
         missing = (self._misses >= _MISSES_OF_A_DROP).view(np.uint8)
         column, row, columns, rows = cv2.boundingRect(missing)
         patch = Grid(self._grid.first_column + column, self._grid.first_row + row, columns, rows).padded(
-            CELL_M
+            2 * CELL_M
         )
         cores = cv2.erode(patch.take(missing, self._grid), _SQUARE)
-        return patch.points(cv2.dilate(cores, _SQUARE) > cores)
+        # Drawn a cell outside, since noise from afar puts some floor over the edge.
+        whole = cv2.dilate(cores, _SQUARE)
+        return patch.points(cv2.dilate(whole, _SQUARE) > whole)
 
 
 def footing(sight: Sight) -> NDArray[np.bool_]:
@@ -90,6 +92,27 @@ def _find_footing(found: NDArray[np.bool_], sight: Sight) -> None:
             depth = sight.depth_m[row, column]
             count += depth > 0 and point_at(sight, row, column, depth)[2] > -floor_tolerance_m(depth)
         found[column] = count >= 2
+
+
+@element
+def _is_shadowed(sight: Sight, x: float, y: float, top_m: float) -> bool:
+    """Whether something nearer hides part of the column over a place, as a shelf's front hides its depth."""
+    low_row, low_column, low_m = pixel_of(sight, x, y, f32(0))
+    high_row, high_column, high_m = pixel_of(sight, x, y, top_m)
+    if low_m == 0 or high_m == 0:
+        return True
+    nearest_m = min(low_m, high_m)
+    nearest_m -= depth_tolerance_m(nearest_m) + f32(CELL_M)
+    steps = max(abs(high_row - low_row), abs(high_column - low_column), 1)
+    for step in range(steps + 1):
+        row = low_row + (high_row - low_row) * step // steps
+        column = low_column + (high_column - low_column) * step // steps
+        measured = sight.depth_m[row, column]
+        if 0 < measured < nearest_m and point_at(sight, row, column, measured)[2] > floor_tolerance_m(
+            measured
+        ):
+            return True
+    return False
 
 
 @kernel
@@ -135,5 +158,7 @@ def _mark(
                 # Only where it really ended: it may have met the foot of a wall, or the far side of a pit.
                 cell = cell_of(grid, seen_x, seen_y)
                 total_m, count = total_m + measured, count + 1
+                if submaps[cell] == _UNSEEN and _is_shadowed(sight, seen_x, seen_y, top_m):
+                    continue
             submaps[cell], misses[cell] = submap, 0
     return total_m / f32(count + _FEW_CELLS)
