@@ -154,7 +154,7 @@ def test_other_bodies_and_a_start_in_a_wall_are_refused():
 @pytest.mark.parametrize(
     ("prelude", "variables", "cause"),
     [
-        ("sys.modules['mujoco'] = None", {}, "pilotage[mujoco]"),
+        ("sys.modules['mujoco'] = None", {}, ".[mujoco]"),
         ("pass", {"MUJOCO_GL": "off"}, "cannot use OpenGL"),
     ],
 )

@@ -81,7 +81,7 @@ def test_without_torch_one_line_names_the_extra(logs):
     command = [sys.executable, "-c", WITHOUT_TORCH, "train", "trackability", "--log", *logs]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
-    assert result.stderr == "pilotage: learning needs the torch extra: pip install 'pilotage[torch]'\n"
+    assert result.stderr == "pilotage: learning needs the torch extra: pip install '.[torch]'\n"
 
 
 @pytest.mark.slow

@@ -7,4 +7,4 @@ from pilotage_protocol.errors import PilotageError
 
 def require_torch() -> None:
     if find_spec("torch") is None:
-        raise PilotageError("learning needs the torch extra: pip install 'pilotage[torch]'")
+        raise PilotageError("learning needs the torch extra: pip install '.[torch]'")

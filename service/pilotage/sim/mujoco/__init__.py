@@ -22,6 +22,6 @@ if sys.platform == "linux":
 try:
     importlib.import_module("mujoco")
 except ModuleNotFoundError as error:
-    raise PilotageError("this simulator needs the mujoco extra: pip install 'pilotage[mujoco]'") from error
+    raise PilotageError("this simulator needs the mujoco extra: pip install '.[mujoco]'") from error
 except Exception as error:  # Importing it loads OpenGL, which fails in many ways.
     raise without_opengl(error) from error
