@@ -34,4 +34,6 @@ class Mapper:
         trackability = self._trackability.update(belief, self._layers)
         ratio = None if self._layers.floor_seen else wrong_floor_ratio(belief.frame.depth, self._camera)
         size_bytes = sum(array.nbytes for submap in self._surface.submaps for array in submap.blocks.voxels)
-        return MapSnapshot(anchor, self._layers, trackability, self._drift.update(belief), ratio, size_bytes)
+        return MapSnapshot(
+            anchor, self._layers, trackability, self._drift.update(belief, start), ratio, size_bytes
+        )

@@ -25,7 +25,7 @@ _TEXTURE_NOISE_RAD = 3e-4
 _CROSSTALK = 0.02
 """Walls seem to face a little off their true direction."""
 _SKID = 0.25
-_KNOWN_REACH_M = 0.8
+_KNOWN_REACH_M = 0.6
 _OPAQUE_M2 = 0.01
 
 

@@ -15,7 +15,6 @@ from pilotage_protocol.reasons import Reason
 
 _TOLL = 40.0
 _RECONSIDER_S = 2.0
-_HARMLESS_M = 1.3 * MARGIN_M
 _LONGER_BY = 1.2
 """A way round may add this many times the trip's own length, besides the way back."""
 _SHORT_TRIP_M = 8.0
@@ -46,7 +45,7 @@ class Detour:
             way = terrain.cheapest(self._tolls and _by_cell(self._tolls, terrain.grid))
             if len(way.path) and self._error_m(way, trackability) < self._accepted_m + MARGIN_M:
                 return way, self._reason
-        harmless_m = _HARMLESS_M if self._tolls is None else _HARMLESS_M / 2  # so that it does not waver
+        harmless_m = MARGIN_M if self._tolls is None else MARGIN_M / 2  # so that it does not waver
         direct, self._tolls, self._decided_s = terrain.cheapest(), None, -math.inf
         self._accepted_m = self._error_m(direct, trackability)
         if self._accepted_m < harmless_m:
