@@ -100,9 +100,11 @@ def test_a_drop_is_driven_round(depth_m):
 
 
 def test_a_drop_that_opens_in_floor_already_seen_is_noticed():
-    simulation = simulate(room())
+    # The hatch is there from the start, since cutting one in would also repaint the rest of the floor.
+    shut, opened = (Zone(kind="drop", bounds=(2, -2, 2.8, 0.5), depth_m=depth_m) for depth_m in (0.001, 0.15))
+    simulation = simulate(room(zones=(shut,)))
     simulation.run(1)
-    simulation.robot.enter(room(zones=(Zone(kind="drop", bounds=(2, -2, 2.8, 0.5)),)))
+    simulation.robot.enter(room(zones=(opened,)))
     assert_reaches(simulation, 4, 0)
 
 

@@ -16,6 +16,8 @@ SURE_FLOOR_M = 1.2
 
 _UNSEEN = -1
 _MISSES_OF_A_DROP = 4
+_GRAZING_SLOPE = 0.2
+"""Floor met at a lower slope may always return nothing."""
 _FEW_CELLS = 20
 """Added to a count, so that the foot of a far wall alone proves little."""
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -51,7 +53,8 @@ class FloorMap:
         sure_m = f32(min(self._blind_m + SURE_FLOOR_M, self._proven_m))
         sizes = self._radius_m, self._top_m, sure_m
         mean_m = _mark(self._submaps, self._misses, grid, sight, footing, x, y, *sizes, submap)
-        self._proven_m = max(self._proven_m, 0.85 * mean_m)
+        grazing_m = float(sight.local_from_optical[2, 3]) / _GRAZING_SLOPE
+        self._proven_m = min(max(self._proven_m, 0.85 * mean_m), grazing_m)
         if not self.ever_seen:
             # The foot of a wall passes for floor too, but only as a thin line.
             patches = cv2.erode(self.cells(grid).view(np.uint8), _SQUARE, iterations=2)
@@ -157,7 +160,8 @@ def _mark(
                     continue
                 # Only where it really ended: it may have met the foot of a wall, or the far side of a pit.
                 cell = cell_of(grid, seen_x, seen_y)
-                total_m, count = total_m + measured, count + 1
+                if measured >= depth:  # else it may be a wall's foot, which shows from further off
+                    total_m, count = total_m + measured, count + 1
                 if submaps[cell] == _UNSEEN and _is_shadowed(sight, seen_x, seen_y, top_m):
                     continue
             submaps[cell], misses[cell] = submap, 0
