@@ -9,7 +9,7 @@ from pilotage.geometry import Floats, Pose2, wrap
 from pilotage.jit import element, f32
 from pilotage.mapping.grid import Table, nearest, sample
 from pilotage.motion import advance
-from pilotage.planning.margins import MARGIN_M, crowding
+from pilotage.planning.margins import MARGIN_M, UNKNOWN_MARGIN_M, crowding
 
 _NOISY_MARGIN_M = 0.01
 CRAWL_MPS = 0.12
@@ -74,7 +74,7 @@ def start(problem: Driving, rollout: int) -> State:
     # A robot that finds itself inside a margin may move, as long as it gets no deeper.
     excess_m = f32(0) if rollout == 0 else f32(MARGIN_M - _NOISY_MARGIN_M)
     least_clearance_m = min(f32(MARGIN_M), clearance_m) - excess_m
-    least_room_m = min(f32(0.01), sample(problem.room, x, y)) if rollout == 0 else f32(-np.inf)
+    least_room_m = min(f32(UNKNOWN_MARGIN_M), sample(problem.room, x, y)) if rollout == 0 else f32(-np.inf)
     pose = Pose2(x, y, yaw)
     return State(pose, problem.forward_mps, problem.turn_radps, clearance_m, least_clearance_m, least_room_m)
 

@@ -54,7 +54,7 @@ def guard(wish: Trajectory, situation: Situation, lifetime_s: float) -> tuple[Fl
 def _stops_safely(knots: Floats, pose: Pose2, stopping: _Stopping, clearance: Table, room: Table) -> bool:
     # Inside a margin, any motion that gets no deeper is allowed; turning in place always is.
     least_clearance_m = min(f32(GUARD_MARGIN_M), sample(clearance, pose.x, pose.y)) - f32(1e-4)
-    least_room_m = min(f32(0), sample(room, pose.x, pose.y)) - f32(1e-4)
+    least_room_m = min(f32(GUARD_MARGIN_M), sample(room, pose.x, pose.y)) - f32(1e-4)
     tick_s = f32(STEP_S / 5)
     speed_mps, time_s, travel_m = knots[0, FORWARD], f32(0), f32(0)
     while time_s < stopping.lifetime_s or speed_mps != 0:

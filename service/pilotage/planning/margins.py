@@ -9,10 +9,13 @@ from pilotage_protocol.hardware import Body
 from pilotage_protocol.plan import PLAN_LIFETIME_S
 
 GUARD_MARGIN_M = 0.03
-"""The guard passes no motion that comes nearer to an obstacle."""
+"""The guard passes no motion that comes nearer to an obstacle, or to unknown space, which may be one."""
 
 MARGIN_M = 0.05
 """Routes and plans come no nearer, so that the guard seldom has to act."""
+
+UNKNOWN_MARGIN_M = 0.04
+"""Plans come no nearer to unknown space."""
 
 COMFORT_M = 0.3
 """Nearer than this costs extra."""
